@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lc_client.cli import main
 from lc_client.cli.catalogue import COMMANDS
+from lc_client.cli.parsers import parser_for
 from lc_daemon.settings.layers import combine, parse_layer
 
 ROOT = Path(__file__).parent.parent
@@ -39,11 +39,11 @@ def test_the_commands_and_options_shown_exist(page):
             name, *rest = command.partition(" -- ")[0].split() or ["TEXT"]
             if name.islower() and name[0] != "-":
                 assert name in COMMANDS, f"lc {command}"
-                known = options_of(main.parser_for(name))
+                known = options_of(parser_for(name))
             else:
                 rest, known = (
                     [name, *rest],
-                    options_of(main.parser_for("ask")) | {"--version", "--init", "--mode"},
+                    options_of(parser_for("ask")) | {"--version", "--init", "--mode"},
                 )
             assert {word.split("=")[0] for word in rest if re.match("--?[a-z]", word)} <= known, (
                 f"lc {command}"
@@ -60,7 +60,7 @@ def test_the_settings_shown_are_valid(page):
 def test_every_command_is_listed_and_has_examples():
     for name in COMMANDS:
         assert f"`lc {name}" in PAGES["commands.md"]
-        assert "lc " in main.parser_for(name).epilog
+        assert "lc " in parser_for(name).epilog
 
 
 def test_the_files_that_the_architecture_names_exist():

@@ -129,7 +129,7 @@ class Client:
             raise Disconnected("The daemon is not running.")
         from lc_client.launch import launch
 
-        return launch(self.state, env)
+        return launch(self.state, env, dial)
 
 
 def call(method: str, /, **params: Any) -> Any:

@@ -5,9 +5,8 @@ import fcntl
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from lc_client.client import dial
 from lc_client.errors import ClientError
 from lc_shared import address
 
@@ -31,7 +30,9 @@ def daemon_command(state: str, env: Mapping[str, str]) -> tuple[list[str], dict[
     return [sys.executable, "-P", "-X", "utf8", "-m", "lc_daemon", state], kept
 
 
-def launch(state: str, env: Mapping[str, str]) -> _socket.socket:
+def launch(
+    state: str, env: Mapping[str, str], dial: Callable[[str], _socket.socket | None]
+) -> _socket.socket:
     try:
         address.make_private(state)
         with open(os.path.join(state, "start.lock"), "wb") as lock:

@@ -16,5 +16,5 @@ def test_a_question_loads_no_heavy_library_on_either_side(lc):
         lc.start("daemon", "run", env=REPORT | unmeasured, stderr=file)
     eventually(lambda: "is serving" in report.read_text())
     client = imported(lc("ask", "hi", env=REPORT | unmeasured).stderr)
-    assert client & (HEAVY | {"cbor2", "json", "msgspec", "subprocess", "trio"}) == {"cbor2"}
+    assert client & (HEAVY | {"argparse", "cbor2", "json", "msgspec", "subprocess", "trio"}) == {"cbor2"}
     assert imported(report.read_text()) & (HEAVY | {"trio"}) == {"trio"}

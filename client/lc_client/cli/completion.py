@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from lc_client.cli.catalogue import COMMANDS
-from lc_client.cli.main import main_parser, parser_for
+from lc_client.cli.parsers import main_parser, parser_for
 from lc_client.client import Client
 from lc_client.errors import ClientError
 from lc_client.terminal.phrases import one_line

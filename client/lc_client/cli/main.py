@@ -1,39 +1,18 @@
-"""Finds the command that was asked for, and loads that one alone."""
+"""The `lc` command: runs what was asked for, and turns its errors into a line and an exit code."""
 
 from __future__ import annotations
 
-import argparse
 import os
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-from lc_client.cli.catalogue import COMMANDS
+from lc_client.cli.shortcut import plain_ask
 from lc_client.errors import ClientError, Disconnected
-from lc_shared import __version__, errors
+from lc_shared import errors
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-_OTHER_SPELLINGS = {("--init",): ["config", "init"], ("--mode", "rpc"): ["rpc"], ("--mode=rpc",): ["rpc"]}
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"formatter_class": _Formatter, "allow_abbrev": False, **options})
-
-    def error(self, message: str) -> NoReturn:
-        from lc_shared.text import plain
-
-        self.exit(2, f"{self.prog}: {plain(message)}. See `{self.prog} --help`.\n")
-
-
-class _Formatter(argparse.RawDescriptionHelpFormatter):
-    def __init__(self, prog: str) -> None:
-        # argparse makes one for each argument. Left to find the width, it imports shutil, which is slow.
-        super().__init__(
-            prog, width=min(os.get_terminal_size(1).columns or 80, 102) - 2 if os.isatty(1) else 100
-        )
+    from argparse import Namespace
 
 
 def main() -> NoReturn:
@@ -46,13 +25,13 @@ def main() -> NoReturn:
     os._exit(code)  # Tearing the interpreter down would take a tenth of `lc ask`.
 
 
-def run(argv: Sequence[str]) -> int:
+def run(argv: list[str]) -> int:
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115  It is None if it was closed.
         stream.reconfigure(errors="replace")
         setattr(sys, name, stream)
     try:
-        args = parse(list(argv))
+        args = parse(argv)
         code = int(args.run(args))
         sys.stdout.flush()
         return code
@@ -70,56 +49,9 @@ def run(argv: Sequence[str]) -> int:
         return 130
 
 
-def parser_for(name: str) -> Parser:
-    module, summary = COMMANDS[name]
-    parser = Parser(prog=f"lc {name}", description=f"{summary}.")
-    # __import__, because importlib is one more module to load.
-    getattr(__import__(f"lc_client.cli.{module}", fromlist=["_"]), f"add_{name}")(parser)
-    return parser
+def parse(argv: list[str]) -> Namespace:
+    if args := plain_ask(argv):
+        return args
+    from lc_client.cli import parsers
 
-
-def parse(argv: list[str]) -> argparse.Namespace:
-    for spelling, meaning in _OTHER_SPELLINGS.items():
-        if tuple(argv[: len(spelling)]) == spelling:
-            argv = meaning + argv[len(spelling) :]
-    if argv[:1] == ["help"]:
-        argv = [*argv[1:2], "--help"]
-    if not argv or argv[0] not in COMMANDS:
-        return _parse_bare(argv)
-    parser = parser_for(argv[0])
-    args, rest = parser.parse_known_args(argv[1:])
-    # Options may stand between a prompt's words. That takes a slower parse, which subcommands cannot have.
-    if rest and "--" not in argv and not parser._subparsers:
-        return parser.parse_intermixed_args(argv[1:])
-    if rest:
-        parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    return args
-
-
-def _parse_bare(argv: list[str]) -> argparse.Namespace:
-    """With no command: a prompt means `ask`, and none means the terminal."""
-    if not {"-h", "--help", "--version"} & set(argv):
-        parser = parser_for("ask")
-        parser.prog = "lc"
-        asking = parser.parse_intermixed_args(argv)
-        words = " ".join(asking.prompt).split()
-        if len(words) == 1 and not asking.print and not words[0].startswith("/"):
-            import difflib
-
-            near = difflib.get_close_matches(words[0], COMMANDS, 1)
-            hint = f"Did you mean `lc {near[0]}`?" if near else f"To ask it, say `lc ask {words[0]}`."
-            parser.exit(2, f"lc: there is no command {words[0]!r}. {hint}\n")
-        if words or asking.print:
-            return asking
-    return main_parser().parse_args(argv)
-
-
-def main_parser() -> Parser:
-    from lc_client.cli.interactive import add_interactive
-
-    parser = Parser(prog="lc", usage="lc [options]\n       lc PROMPT...\n       lc COMMAND [arguments]")
-    add_interactive(parser)
-    parser.add_argument("--version", action="version", version=f"lc {__version__}")
-    listing = "\n".join(f"  {name:<12}{summary}" for name, (_, summary) in COMMANDS.items())
-    parser.description = f"A coding agent. With no command, an interactive session.\n\ncommands:\n{listing}"
-    return parser
+    return parsers.parse(argv)

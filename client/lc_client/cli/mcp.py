@@ -5,8 +5,8 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from lc_client.cli.main import Parser
 from lc_client.cli.output import print_json, print_table, say, warn
+from lc_client.cli.parsers import Parser
 from lc_client.cli.run_options import add_json
 from lc_client.client import Client
 from lc_client.errors import UsageError

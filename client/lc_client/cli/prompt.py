@@ -1,13 +1,17 @@
 """A prompt as a command takes it: its words, and whatever is piped in."""
 
+from __future__ import annotations
+
 import os
 import stat
 import sys
-from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lc_client.cli.output import warn
 from lc_client.errors import UsageError
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 MAX_PIPED = 12_000_000
 

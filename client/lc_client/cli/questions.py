@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import TextIO
 
 from lc_client.cli.displays import Display, FinalAnswer
-from lc_client.cli.tty import keyboard_and_screen
 from lc_client.client import Client
 from lc_client.errors import RemoteError
 from lc_client.terminal import questions
 from lc_client.terminal.printer import Printer
+from lc_client.terminal.tty import keyboard_and_screen
 from lc_shared.events import Approval
 
 

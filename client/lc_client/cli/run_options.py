@@ -1,10 +1,14 @@
 """The options that several commands share, and the parameters that they stand for."""
 
+from __future__ import annotations
+
 import os
-from argparse import ArgumentParser, Namespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lc_client.errors import UsageError
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 SESSION = "an id, a prefix of one, a name, or . for the last one used here"
 MAX_PIPED_FILE = 20 << 20

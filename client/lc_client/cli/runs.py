@@ -10,7 +10,6 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from lc_client.cli.displays import Display, JsonLines, whole_display
-from lc_client.cli.endings import complaint, exit_code
 from lc_client.cli.output import say, warn
 from lc_client.cli.prompt import add_prompt, prompt_params
 from lc_client.cli.run_options import (
@@ -23,6 +22,7 @@ from lc_client.cli.run_options import (
     send_params,
 )
 from lc_client.client import Client, call
+from lc_client.endings import complaint, exit_code
 from lc_client.errors import RemoteError, UsageError
 from lc_shared.errors import NO_MODEL
 
@@ -55,7 +55,7 @@ def bg(args: Namespace) -> int:
         except RemoteError as error:
             if error.code != NO_MODEL:
                 raise
-            from lc_client.cli.first_run import find_choices, no_model
+            from lc_client.terminal.first_run import find_choices, no_model
 
             raise no_model(find_choices(client, args.base_url, args.api_key)) from None
         if "output" in sent:

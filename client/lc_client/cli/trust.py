@@ -22,7 +22,7 @@ def put_question(client: Client, status: TrustStatus, cwd: str = ".") -> bool | 
     """Whether the user approved; None if there is no terminal, or no answer."""
     import termios
 
-    from lc_client.cli.tty import keyboard_and_screen
+    from lc_client.terminal.tty import keyboard_and_screen
 
     try:
         with keyboard_and_screen() as (keyboard, screen):

@@ -172,7 +172,7 @@ class Conversation(Follower):
         self.run_params.get("options", {}).pop("permissions", None)
 
     def _choose_model(self) -> str:
-        from lc_client.cli.first_run import choose_model
+        from lc_client.terminal.first_run import choose_model
 
         base_url, api_key = self.state.setup.get("base_url"), self.run_params.get("api_key")
         with Client() as client:

@@ -12,7 +12,7 @@ import termios
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from lc_client.cli.endings import exit_code
+from lc_client.endings import exit_code
 from lc_client.errors import ClientError
 from lc_client.terminal import phrases, questions
 from lc_client.terminal.conversation import Conversation

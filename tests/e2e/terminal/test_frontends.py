@@ -5,7 +5,8 @@ import threading
 import pytest
 
 from lc_client.cli.catalogue import COMMANDS
-from lc_client.cli.main import main_parser, parser_for, run
+from lc_client.cli.main import run
+from lc_client.cli.parsers import main_parser, parser_for
 from tests.support.following import bash, prompts
 from tests.support.following import run as run_prompt
 from tests.support.model_server import Say

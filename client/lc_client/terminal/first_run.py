@@ -3,9 +3,9 @@
 import shlex
 from typing import TextIO
 
-from lc_client.cli.tty import keyboard_and_screen
 from lc_client.client import Client
 from lc_client.errors import RemoteError, UsageError
+from lc_client.terminal.tty import keyboard_and_screen
 from lc_shared.methods.readiness import Choice
 from lc_shared.text import plain
 
