@@ -141,8 +141,6 @@ def large_session(lc, model):
                 }
                 if record["type"] != "prefix":
                     log.write(json.dumps(record | moved) + "\n")
-    lc("ls")  # The index takes in the log that grew behind its back.
-    lc("daemon", "stop")
     os.sync()  # Or the next prompt's own sync would wait for these 50 MB, and that would count as a stall.
     model.script(Stamped("1500", gap=0.002))
     watcher = lc.client()

@@ -115,7 +115,8 @@ class _Handler(BaseHTTPRequestHandler):
         path = urlsplit(self.path).path
         self.server.visited.append(path)
         listing = {"data": [{"id": "scripted", "max_model_len": self.server.window}]}
-        page = self.server.pages.get(path, listing if path.endswith("/v1/models") else None)
+        pages = self.server.pages
+        page = pages.get(self.path) or pages.get(path, listing if path.endswith("/v1/models") else None)
         page = page() if callable(page) else page
         self._send(Raw(json.dumps(page).encode(), 404 if page is None else 200), "application/json")
 

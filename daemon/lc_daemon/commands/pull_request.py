@@ -1,12 +1,10 @@
 """/pr: push the branch and open a pull request whose text the model drafts."""
 
-import shutil
-
-from lc_daemon.commands.builtin import session_of
 from lc_daemon.commands.publishing import agreed_text, check_rules, hooks_line, run_as_user
 from lc_daemon.plugin_api import Command, Context, Say, UsageError, hook
-from lc_daemon.sessions.editable import trusted_folders
+from lc_daemon.tools.context import bench_of
 from lc_daemon.workspace.git import program
+from lc_daemon.workspace.programs import editable_folders, find_program
 from lc_daemon.workspace.repository import Repository
 
 _SYSTEM = (
@@ -17,9 +15,9 @@ _SYSTEM = (
 
 
 async def pull_request(base: str, context: Context) -> Say:
-    session = session_of(context)
-    bench, repository = session.bench, Repository(session.scope, "/pr")
-    gh = shutil.which("gh", path=trusted_folders(session, context.env.get("PATH", "")))
+    bench = bench_of(context)
+    repository = Repository(bench.scope, "/pr")
+    gh = find_program("gh", context.env, *editable_folders(bench.scope))
     branch = await repository.ask("branch", "--show-current")
     remote = await _remote(repository, branch)
     base = (base or await repository.default_base(remote)).removeprefix(f"{remote}/")

@@ -13,6 +13,7 @@ from lc_daemon.models.model import Model
 ASK_SECONDS = 5
 LOAD_SECONDS = 120
 MAX_LISTING = 16 << 20
+MAX_PAGES = 50
 OLLAMA_DEFAULT = 4096
 _WINDOW_FIELDS = (
     "max_input_tokens",
@@ -36,10 +37,18 @@ class Discovery:
 
     async def models(self) -> dict[str, int | None] | None:
         """Each model's id, with its window if that is listed."""
-        listing = await self._ask(self._model.url("models"))
-        if listing is None:
-            return None
-        return {str(row["id"]): _listed_window(row) for row in _rows(listing, "data") if "id" in row}
+        url = httpx.URL(self._model.url("models"))
+        found: dict[str, int | None] = {}
+        for _ in range(MAX_PAGES):
+            if (listing := await self._ask(str(url))) is None:
+                return None
+            found |= {str(row["id"]): _listed_window(row) for row in _rows(listing, "data") if "id" in row}
+            match listing:  # Anthropic's list comes in pages, of 20 unless more are asked for.
+                case {"has_more": True, "last_id": str(last)} if last != url.params.get("after_id"):
+                    url = url.copy_merge_params({"after_id": last, "limit": 1000})
+                case _:
+                    break
+        return found
 
     async def window(self) -> ServerWindow | None:
         listed = await self.models()

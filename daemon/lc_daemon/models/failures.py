@@ -48,6 +48,8 @@ class Refusal(ModelError):
             title = re.search(r"<title>([^<]*)</title>", self.text, re.IGNORECASE)
             message = title[1] if title else self.text
         message = one_line(scrub(message)) or "no reason given"
+        # Not a standard header, but OpenAI's and Anthropic's own libraries put it before the status.
+        self.should_retry = {"true": True, "false": False}.get((headers or {}).get("x-should-retry", ""))
         super().__init__(self._kind(), message, _retry_after(headers or {}, self.text))
 
     def _kind(self) -> ErrorKind:

@@ -4,13 +4,13 @@ import logging
 import os
 import sqlite3
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import trio
 
 from lc_daemon.errors import LcError, UsageError
-from lc_daemon.sessions.log import Log
+from lc_daemon.sessions.log import Header, Log
 from lc_daemon.sessions.state import State
 from lc_shared.methods.sessions import SessionRow
 from lc_shared.text import scrub
@@ -50,8 +50,10 @@ class Index:
             known = {id: rest for id, *rest in self._db.execute("SELECT id, cwd, size FROM sessions")}
             gone, rows = await trio.to_thread.run_sync(self._compare, known, abandon_on_cancel=True)
             for session in gone:
+                await trio.lowlevel.checkpoint()
                 self.remove(session)
             for row in rows:
+                await trio.lowlevel.checkpoint()
                 if row["id"] not in self._begun:
                     self.put(row)
         finally:
@@ -102,7 +104,9 @@ class Index:
         return self._rows("parent = ?", session)
 
     def everything(self) -> list[SessionRow]:
-        return self._rows("1")
+        """In no order. Decoding them as one document is twice as quick."""
+        (rows,) = self._db.execute("SELECT CAST(group_concat(row) AS BLOB) FROM sessions").fetchone()
+        return cast(list[SessionRow], msgspec.json.decode(b"[%b]" % (rows or b"")))
 
     def close(self) -> None:
         self._db.close()
@@ -130,12 +134,13 @@ class Index:
             cwd, size = known.get(session, ("/", None))
             if size is not None and size == self._size(session):
                 continue
+            log = Log(Header.new(session, Path(cwd)), self._logs / f"{session}.jsonl")
             try:
-                log = Log.read(self._logs / f"{session}.jsonl", Path(cwd))
+                # An entry at a time: to free a whole log at once would stall every stream.
+                state = State(log.scan())
             except (LcError, OSError) as error:
                 logger.warning("Not indexed: %s", error)
                 continue
-            state = State(log.entries)
             rows.append(state.row(log.header, state.resting_status))
         return known.keys() - stored, rows
 

@@ -3,6 +3,8 @@
 import bisect
 import os
 import time
+from codecs import BOM_UTF8
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
@@ -18,6 +20,7 @@ from lc_shared.text import scrub
 
 VERSION = 1
 _Hex = Annotated[str, msgspec.Meta(pattern="^([0-9a-f]{2})+$")]
+_lines = msgspec.json.Encoder().encode_lines
 
 
 class Header(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,9 +74,9 @@ class Log:
         record: dict[str, Any] = {**stamp, **entry, "seq": stamp["seq"]}
         record.pop("session", None)
         try:
-            line = _line(record)
+            line = _lines([record])
         except UnicodeEncodeError:
-            line = _line(record := scrub(record))
+            line = _lines([record := scrub(record)])
         if self.stored:
             self._write(line)
         record["session"] = self.header.id
@@ -84,7 +87,7 @@ class Log:
         if self.stored or self.path is None:
             return
         records = ({key: value for key, value in entry.items() if key != "session"} for entry in self.entries)
-        self._write(b"".join(map(_line, [self.header, *records])))
+        self._write(_lines([self.header, *records]))
         self.stored = self._new = True
 
     async def sync(self) -> None:
@@ -128,22 +131,44 @@ class Log:
     @classmethod
     def read(cls, path: Path, cwd: Path) -> "Log":
         """Blocks, so call it in a thread. `cwd` stands in if the header is damaged."""
-        with path.open("rb") as file:
-            log = cls(Header.new(path.stem, cwd), path)
-            log.stored = True
-            for number, (line, size) in enumerate(lines_of(file), 1):
-                try:
-                    if line.strip():
-                        log._take(line, number)
-                except (msgspec.DecodeError, UnicodeDecodeError, KeyError, TypeError, RecursionError):
-                    log.damaged.append(number)
-                    if not line.endswith(b"\n"):
-                        break
-                log.size += size
+        log = cls(Header.new(path.stem, cwd), path)
+        log.entries, log.stored = list(log.scan()), True
         return log
 
-    def _take(self, line: bytes, number: int) -> None:
-        record = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
+    def scan(self) -> Iterator[Entry]:
+        """The file's entries, none of which is kept. The header, the size and the damage are noted."""
+        held: Entry | None = None  # Only the next entry shows whether its number is right.
+        floor = 0
+        for number, entry in self._records():
+            if held and floor < entry["seq"] < held["seq"]:  # It would shut out all that follow.
+                held = None
+                self.damaged.append(number - 1)
+            if entry["seq"] <= (held["seq"] if held else floor):
+                self.damaged.append(number)
+                continue
+            if held:
+                floor = held["seq"]
+                yield held
+            held = entry
+        if held:
+            yield held
+
+    def _records(self) -> Iterator[tuple[int, Entry]]:
+        assert self.path
+        # A thread that lets go of the GIL for many small reads takes it back before the loop can.
+        with self.path.open("rb", buffering=1 << 20) as file:
+            for number, (line, size) in enumerate(lines_of(file), 1):
+                try:
+                    if line.strip() and (entry := self._parse(line, number)):
+                        yield number, entry
+                except (msgspec.DecodeError, ValueError, KeyError, TypeError, RecursionError):
+                    self.damaged.append(number)
+                    if not line.endswith(b"\n"):
+                        break
+                self.size += size
+
+    def _parse(self, line: bytes, number: int) -> Entry | None:
+        record = msgspec.json.decode(line.removeprefix(BOM_UTF8))
         if number == 1 and "format" in record:
             if record["version"] > VERSION:
                 raise LcError(
@@ -152,23 +177,16 @@ class Log:
                 )
             # The file's name is the id, so that a copy is a session of its own.
             self.header = msgspec.convert(record | {"id": self.header.id}, Header)
-            return
+            return None
         msgspec.convert(record, EVENTS[record["type"]])
-        if self.head > record["seq"] > max(map(_seq, self.entries[-2:-1]), default=0):
-            self.entries.pop()  # Its number was too high, and would have shut out all that follow.
-            self.damaged.append(number - 1)
-        if not (record["parent"] < record["seq"] > self.head and record["time"] >= 0):
-            raise KeyError("seq")
+        if not (record["parent"] < record["seq"] and record["time"] >= 0):
+            raise ValueError("It follows itself, or has no time.")
         record["session"] = self.header.id
-        self.entries.append(record)
+        return cast(Entry, record)
 
 
 def _seq(entry: Entry) -> int:
     return entry["seq"]
-
-
-def _line(record: object) -> bytes:
-    return msgspec.json.encode(record) + b"\n"
 
 
 def _sync(paths: list[Path]) -> None:

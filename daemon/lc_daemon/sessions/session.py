@@ -126,7 +126,7 @@ class Session:
         if entry["type"] in ("setup", "input", "dropped", "approval", "answer"):
             self.announce()
         if entry["type"] == "approval" and self.unwatched:
-            self.hub.notifier.asking(self, entry)
+            self.hub.notifier.asking(self.scope, entry)
         return entry["seq"]
 
     def progress(self, event: Passing) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from itertools import islice
 from pathlib import Path
 
 import trio
@@ -22,7 +23,8 @@ MAX_ATTACHMENTS = 20
 MAX_INLINE_BYTES = 100_000  # Of all the text files of one prompt.
 _PREVIEW_BYTES = 2000
 _MAX_MENTIONS = 200
-_MENTION = re.compile(r"""(?<![^\s(\[])@(?:"([^"\n\0]+)"|((?:\\ |[^\s\0])+))""")
+# It looks behind only once it has found an @, which is far quicker on a long text.
+_MENTION = re.compile(r"""@(?<![^\s(\[]@)(?:"([^"\n\0]{1,999})"|((?:[^\s\0\\]{1,999}+|\\ ?){1,99}+))""")
 
 
 async def attach(bench: Workbench, text: str, attachments: list[Attachment]) -> tuple[str, list[Picture]]:
@@ -83,9 +85,11 @@ async def as_files(bench: Workbench, attachments: list[Attachment], piped: str) 
 async def _mentions(bench: Workbench, text: str) -> list[tuple[str, Path]]:
     """Only what names a file: `@property` and `@alice` are plain text."""
     mentions = []
-    for quoted, bare in list(dict.fromkeys(_MENTION.findall(text)))[:_MAX_MENTIONS]:
+    candidates = (found.groups("") for found in islice(_MENTION.finditer(text), _MAX_MENTIONS * 50))
+    for quoted, bare in list(dict.fromkeys(candidates))[:_MAX_MENTIONS]:
+        await trio.lowlevel.checkpoint()
         bare = bare.replace("\\ ", " ")
-        for name in [quoted] if quoted else [bare, re.sub(r"(:\d[\d:-]*|'s)?\W*$", "", bare[:4096])]:
+        for name in [quoted] if quoted else [bare, re.sub(r"(:\d[\d:-]*|'s)?\W*$", "", bare[:999])]:
             try:
                 found = await bench.files.stat(await bench.files.resolve(absolute(name, bench.scope.caller)))
             except OSError:

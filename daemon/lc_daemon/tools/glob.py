@@ -11,7 +11,7 @@ from lc_daemon.plugin_api import Context, Tool, ToolError, Touches, hook, tool
 from lc_daemon.tools.context import bench_of
 from lc_daemon.tools.file_access import access_of
 from lc_daemon.workspace.search.globs import Glob, split_folder
-from lc_daemon.workspace.search.programs import Searcher
+from lc_daemon.workspace.search.searcher import Searcher
 
 MAX_NAMES = 500
 _MAX_COLLECTED = 50_000  # These are sorted, so that a search with fewer always shows the same ones.

@@ -16,7 +16,7 @@ from lc_daemon.tools.file_access import access_of
 from lc_daemon.workspace.editing.text import shown
 from lc_daemon.workspace.lines import Line, LineReader
 from lc_daemon.workspace.search.globs import Glob
-from lc_daemon.workspace.search.programs import Hit, Query, Searcher
+from lc_daemon.workspace.search.searcher import Hit, Query, Searcher
 
 MAX_MATCHES = 200
 MAX_CONTEXT = 20

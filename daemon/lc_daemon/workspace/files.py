@@ -16,7 +16,7 @@ import trio
 
 from lc_daemon.plugin_api.files import Stat
 from lc_daemon.scope import Scope
-from lc_daemon.workspace.programs import output_of
+from lc_daemon.workspace.search.output import output_of
 
 _INLINE_BYTES = 256 * 1024  # Less than this costs less than the trip to a thread.
 _FILE = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY

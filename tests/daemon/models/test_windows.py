@@ -2,6 +2,7 @@ import pytest
 
 from lc_daemon.errors import ModelError
 from lc_daemon.messages import Picture, UserMessage
+from lc_daemon.models.discovery import Discovery
 from lc_daemon.models.windows import DEFAULT_WINDOW
 from lc_daemon.settings.schema import Profile
 from tests.support.model_server import Fail
@@ -27,6 +28,20 @@ async def test_the_server_is_asked_once(asker, model, pages, tokens):
     assert await asker.window(asker.model("work/m")) == tokens
     model.visited.clear()
     assert (await asker.window(asker.model("work/m")), model.visited) == (tokens, [])
+
+
+async def test_a_list_in_pages_is_read_to_its_end_even_if_it_claims_to_have_none(asker, model):
+    def page(id):
+        return {"data": [{"id": id, "max_input_tokens": len(id)}], "has_more": True, "last_id": id}
+
+    model.pages = {
+        "/v1/models?v=1": page("a"),
+        "/v1/models?v=1&after_id=a&limit=1000": page("b&c"),
+        "/v1/models?v=1&after_id=b%26c&limit=1000": page("b&c"),
+    }
+    chosen = asker.model(type="anthropic", url=f"{model.url}?v=1")
+    assert await Discovery(asker.models.connections, chosen).models() == {"a": 1, "b&c": 3}
+    assert len(model.visited) == 3
 
 
 async def test_the_profile_comes_first_and_the_catalogue_last(asker, model):

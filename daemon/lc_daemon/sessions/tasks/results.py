@@ -49,7 +49,7 @@ def report_end(session: Session, end: RunEnd) -> None:
         result = _result_of(session, end)
         if session.log.stored:
             session.hub.results.add(result)
-        session.hub.notifier.ended(session, result)
+        session.hub.notifier.ended(session.scope, result)
 
 
 def _result_of(session: Session, end: RunEnd) -> TaskResult:
