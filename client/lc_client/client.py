@@ -8,13 +8,15 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from lc_client.errors import ClientError, Disconnected, RemoteError
+from lc_client.errors import ClientError, Disconnected, RemoteError, Unresponsive
 from lc_shared import PROTOCOL, __version__, address, errors, folders, framing
 
 if TYPE_CHECKING:
     from lc_shared.events import Event
 
 GONE = "The daemon has gone. Your work is saved: see `lc ls`, and go on with `lc resume`."
+HUNG = "The daemon does not answer. End it with `lc daemon stop --now`, then go on with `lc resume --all`."
+HELLO_SECONDS = 20
 
 
 class Client:
@@ -38,12 +40,16 @@ class Client:
         hello = _hello(cwd, env)
         for attempts_left in reversed(range(5)):
             self._socket = self._connect(env, start)
-            self._socket.settimeout(timeout)
+            self._socket.settimeout(timeout or HELLO_SECONDS)
             self._decoder = framing.Decoder()
             self._inbox: deque[dict[str, Any]] = deque()
             try:
                 self.id: str = self.call("hello", **hello)["client"]
+                self._socket.settimeout(timeout)
                 return
+            except TimeoutError:
+                self.close()
+                raise Unresponsive(HUNG) from None
             except (Disconnected, RemoteError) as error:
                 self.close()
                 leaving = isinstance(error, Disconnected) or error.code == errors.MAKING_WAY

@@ -17,6 +17,10 @@ class Disconnected(ClientError):
     """The daemon is not there, or has gone."""
 
 
+class Unresponsive(ClientError, TimeoutError):
+    """The daemon is there, but is suspended or stuck."""
+
+
 class RemoteError(ClientError):
     """The daemon refused a request. `code` is one of `lc_shared.errors`."""
 

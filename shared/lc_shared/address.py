@@ -1,11 +1,8 @@
 """The daemon's socket and lock, which follow from the state folder alone."""
 
+import _socket
 import os
 import sys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from _socket import socket
 
 _LONGEST = 100  # sun_path holds 104 bytes on macOS and 108 on Linux.
 
@@ -20,7 +17,7 @@ def socket_path(state: str, name: str = "daemon") -> str:
 
 
 def lock_path(state: str) -> str:
-    """The file that a daemon keeps locked for as long as it lives."""
+    """The file that a daemon keeps locked for as long as it lives, with its process id inside."""
     return os.path.join(state, "daemon.lock")
 
 
@@ -36,10 +33,17 @@ def make_private(folder: str) -> None:
     os.chmod(folder, 0o700)
 
 
-def peer_uid(connection: "socket") -> int:
-    """The user at the other end of a Unix socket, as the kernel knows it."""
-    import _socket
+def peer_pid(connection: _socket.socket) -> int:
+    """The process that last called `listen` on the socket at the other end."""
+    if sys.platform == "linux":
+        credentials = connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
+    else:
+        credentials = connection.getsockopt(0, 2, 4)  # SOL_LOCAL, LOCAL_PEERPID
+    return int.from_bytes(credentials[:4], sys.byteorder)
 
+
+def peer_uid(connection: _socket.socket) -> int:
+    """The user at the other end of a Unix socket, as the kernel knows it."""
     if sys.platform == "linux":
         credentials = connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)  # struct ucred
     else:

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import lc_daemon
+from lc_client.cli import main
 from lc_shared import address
 from tests.support.following import prompts, run
 from tests.support.model_server import Say
@@ -113,6 +114,27 @@ def test_a_daemon_whose_folder_was_deleted_leaves_the_next_one_alone(lc, folder)
     new = lc.client().call("daemon.status")["pid"]
     eventually(lambda: not alive(old))
     assert lc.json("daemon", "status")["pid"] == new
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_stop_now_ends_a_daemon_that_does_not_answer(lc, model, monkeypatch, capsys, obeys):
+    model.script(Say("Cut", hold=threading.Event()))
+    lc("bg", "work")
+    model.wait_for(1)
+    pid = lc.json("daemon", "status")["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "environ", lc.env)
+        patch.setattr("lc_client.cli.daemon.PATIENCE", 0.2)
+        patch.setattr("lc_client.client.HELLO_SECONDS", 0.1)
+        if not obeys:  # It stays as deaf as one that is stuck in a loop.
+            patch.setattr(signal, "SIGCONT", signal.SIGSTOP)
+        for command in ("ls", "daemon status", "daemon stop"):
+            assert main.run(command.split()) == 1
+            assert "lc daemon stop --now" in capsys.readouterr().err
+        assert main.run(["daemon", "stop", "--now"]) == 0
+    eventually(lambda: not alive(pid))
+    assert lc.json("ls")[0]["status"] == "interrupted"
 
 
 def test_a_forgotten_daemon_exits(lc):

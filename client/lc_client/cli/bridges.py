@@ -1,14 +1,10 @@
 """`lc rpc` and `lc acp`, for editors."""
 
-import os
-import stat
+import asyncio
 from argparse import ArgumentParser, Namespace
 
 from lc_client.cli.run_options import add_model_options, model_params
 from lc_client.client import Client
-from lc_client.errors import UsageError
-
-_STREAMS = (stat.S_IFIFO, stat.S_IFSOCK)
 
 
 def add_rpc(parser: ArgumentParser) -> None:
@@ -17,9 +13,9 @@ def add_rpc(parser: ArgumentParser) -> None:
 
 
 def rpc(args: Namespace) -> int:
-    from lc_client.bridges.ndjson import Bridge
+    from lc_client.bridges.rpc import Bridge
 
-    Bridge(Client()).serve()
+    asyncio.run(Bridge(Client()).serve())
     return 0
 
 
@@ -34,10 +30,6 @@ examples:
 
 
 def acp(args: Namespace) -> int:
-    if not all(os.isatty(fd) or stat.S_IFMT(os.fstat(fd).st_mode) in _STREAMS for fd in (0, 1)):
-        raise UsageError("lc acp talks to an editor, so its input and output must be pipes.")
-    import asyncio
-
     from lc_client.bridges.acp.agent import serve
 
     asyncio.run(serve(model_params(args)))

@@ -9,15 +9,19 @@ from collections import deque
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from lc_client.cli.frozen import daemon_process, end_by_force
 from lc_client.cli.output import print_json, say, warn
 from lc_client.cli.run_options import add_json
-from lc_client.client import Client, call
-from lc_client.errors import Disconnected
+from lc_client.client import HUNG, Client, call
+from lc_client.errors import ClientError, Disconnected
 from lc_shared import address, folders
 from lc_shared.text import plural
 
 if TYPE_CHECKING:
     from lc_shared.methods.daemon import DaemonStatus
+
+PATIENCE = 5.0
+STUCK = "The daemon does not answer, and is out of this shell's reach. `lc daemon logs` names its process."
 
 
 def add_daemon(parser: ArgumentParser) -> None:
@@ -43,12 +47,20 @@ def start(args: Namespace) -> int:
 
 def stop(args: Namespace) -> int:
     """Let its runs finish, then stop it."""
-    with suppress(Disconnected), Client(start=False) as client:
-        if not args.now and (running := client.call("daemon.status")["running"]):
-            warn(f"Waiting for {plural(running, 'running session')}. --now interrupts them.")
-        client.call("daemon.stop", now=args.now)
-        while True:  # Until the process has gone.
-            client.receive()
+    state = folders.state_folder(os.environ)
+    pid = daemon_process(state) if args.now else None
+    try:
+        with suppress(Disconnected), Client(start=False, timeout=PATIENCE if pid else None) as client:
+            if not args.now and (running := client.call("daemon.status")["running"]):
+                warn(f"Waiting for {plural(running, 'running session')}. --now interrupts them.")
+            client.call("daemon.stop", now=args.now)
+            while True:  # Until the process has gone.
+                client.receive()
+    except TimeoutError:
+        if not pid:
+            raise ClientError(STUCK if args.now else HUNG) from None
+        warn(f"The daemon does not answer, so process {pid} is being ended by a signal.")
+        end_by_force(state, pid, PATIENCE)
     return 0
 
 
@@ -60,7 +72,7 @@ def restart(args: Namespace) -> int:
 def status(args: Namespace) -> int:
     """Say whether it is running; exit code 1 if not."""
     try:
-        with Client(start=False) as client:
+        with Client(start=False, timeout=PATIENCE) as client:
             _print_status(client.call("daemon.status"), args)
     except Disconnected:
         socket = address.socket_path(folders.state_folder(os.environ))

@@ -14,7 +14,6 @@ from lc_client.errors import ClientError
 from lc_shared.methods.readiness import Check
 
 PATIENCE = 10
-HUNG = "It does not answer. `lc daemon logs` names its process: kill -9 that, then `lc resume --all`."
 
 
 def add_doctor(parser: ArgumentParser) -> None:
@@ -48,8 +47,8 @@ def _checks(model: str | None) -> Iterator[Check]:
                 text += "; lc has been upgraded, and it makes way when its work has ended"
             yield {"name": "daemon", "ok": True, "text": text}
             yield from client.call("daemon.check", **({"model": model} if model else {}))
-    except (ClientError, TimeoutError) as error:
-        yield {"name": "daemon", "ok": False, "text": str(error) if isinstance(error, ClientError) else HUNG}
+    except ClientError as error:
+        yield {"name": "daemon", "ok": False, "text": str(error)}
         return
     with suppress(OSError):  # Only Linux has control groups.
         yield logout(Path(f"/proc/{status['pid']}/cgroup").read_text())

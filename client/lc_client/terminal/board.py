@@ -18,10 +18,10 @@ from prompt_toolkit.layout import BufferControl, ConditionalContainer, HSplit, L
 from rich.text import Text
 
 from lc_client.errors import ClientError
+from lc_client.link import Link
 from lc_client.terminal import phrases
 from lc_client.terminal.ink import Ink, terminal_size
 from lc_client.terminal.inline.layout import Rows
-from lc_client.terminal.link import Link
 from lc_client.terminal.panels import Panel
 from lc_shared.text import scrub
 

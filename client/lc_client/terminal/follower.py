@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from lc_client.errors import ClientError, RemoteError
-from lc_client.terminal.link import Link
+from lc_client.link import Link
 from lc_client.terminal.state import SessionState
 from lc_shared.text import scrub
 

@@ -19,6 +19,7 @@ def take_lock(state: str, *, activated: bool) -> bool:
     while True:
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            os.ftruncate(lock, os.write(lock, b"%d\n" % os.getpid()))
             return True
         # An activated daemon owns the socket already, and only waits for the last one to finish its work.
         if not activated:
@@ -35,7 +36,9 @@ def inherited_socket() -> socket.socket | None:
     if os.environ.pop("LISTEN_PID", None) != str(os.getpid()) or os.environ.pop("LISTEN_FDS", "0") == "0":
         return None
     os.set_inheritable(3, False)
-    return socket.socket(fileno=3)
+    listener = socket.socket(fileno=3)
+    listener.listen(socket.SOMAXCONN)  # From now on the kernel tells clients of this process, not of systemd.
+    return listener
 
 
 def identity(path: str) -> tuple[int, int] | None:

@@ -147,7 +147,7 @@ class Listing(TypedDict):
 OPEN = Method("session.open", Open, SessionInfo)
 SEND = Method("session.send", Send, Sent)
 SUBSCRIBE = Method("session.subscribe", Subscribe, SessionInfo)
-UNSUBSCRIBE = Method("session.unsubscribe", OfSession, Nothing)
+UNSUBSCRIBE = Method("session.unsubscribe", OfSession, SessionInfo)
 INFO = Method("session.info", OfSession, SessionInfo)
 CONFIGURE = Method("session.configure", Configure, SessionInfo)
 DROP = Method("session.drop", Drop, Nothing)

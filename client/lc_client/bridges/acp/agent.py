@@ -1,6 +1,7 @@
 """The requests that an editor can make."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,11 +13,13 @@ from acp import schema
 
 from lc_client.bridges.acp.prompts import message_of, server_variables
 from lc_client.bridges.acp.session import EditorSession
+from lc_client.bridges.stdio import Stdio
 from lc_client.client import Client
 from lc_client.errors import ClientError
 from lc_shared import __version__, errors
 from lc_shared.events import Mode
 from lc_shared.methods.sessions import SessionRow
+from lc_shared.text import one_line
 
 NOT_FOUND = -32002
 PAGE = 100
@@ -24,13 +27,22 @@ PAGE = 100
 
 async def serve(flags: dict[str, Any]) -> None:
     """Return when the editor closes stdin."""
+    logging.basicConfig(handlers=[_OneLine()])
     agent = Agent(flags)
     try:
         # The SDK answers "method not found" for the parts of its protocol that are left out.
-        await acp.run_agent(cast(acp.Agent, agent))
+        await acp.run_agent(cast(acp.Agent, agent), Stdio())
     finally:
         for session in agent.sessions.values():
             await session.aclose()
+
+
+class _OneLine(logging.StreamHandler):  # type: ignore[type-arg]
+    """The SDK logs a notification that it cannot take with a traceback, and with what the editor sent."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        kind = record.exc_info and record.exc_info[0]
+        return f"lc: {one_line(record.getMessage(), 300)}" + (f" ({kind.__name__})" if kind else "")
 
 
 class Agent:

@@ -12,7 +12,7 @@ from acp import schema
 from lc_client.bridges.acp.updates import Updates, aside, choices
 from lc_client.client import Client
 from lc_client.errors import ClientError, RemoteError
-from lc_client.terminal.link import Link
+from lc_client.link import Link
 from lc_client.terminal.state import SessionState
 from lc_shared.events import Approval, Event, Mode
 from lc_shared.methods.sessions import Sent, SessionInfo

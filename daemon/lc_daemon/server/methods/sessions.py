@@ -57,9 +57,9 @@ async def subscribe(call: Call, params: methods.Subscribe) -> SessionInfo:
 
 
 @handles(methods.UNSUBSCRIBE, ordered=True)
-async def unsubscribe(call: Call, params: OfSession) -> Nothing:
-    call.connection.unfollow(await call.session(params))
-    return {}
+async def unsubscribe(call: Call, params: OfSession) -> SessionInfo:
+    call.connection.unfollow(session := await call.session(params))
+    return session.info()
 
 
 @handles(methods.READ)
