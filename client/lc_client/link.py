@@ -21,8 +21,8 @@ WATCH_PAUSE = 0.2
 class Link:
     """A daemon that has gone is not started again until it is needed: someone may have stopped it."""
 
-    def __init__(self, client: Client) -> None:
-        self.client = client
+    def __init__(self, client: Client, reconnect: Callable[..., Client] = Client) -> None:
+        self.client, self._reconnect = client, reconnect
         self.on_event: Callable[[Event], None] = lambda event: None
         self.on_loss: Callable[[], None] = lambda: None
         self.on_return: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)
@@ -63,7 +63,7 @@ class Link:
     async def connect(self, *, start: bool = True) -> None:
         async with self._connecting:
             if not self.connected:
-                self.client = await asyncio.to_thread(Client, start=start)
+                self.client = await asyncio.to_thread(self._reconnect, start=start)
                 self.start()
                 await self.on_return()
 

@@ -37,7 +37,7 @@ class Decoder:
             _check_size(size)
             if len(buffer) < 4 + size:
                 return
-            body = bytes(buffer[4 : 4 + size])
+            body = bytes(memoryview(buffer)[4 : 4 + size])
             del buffer[: 4 + size]
             try:
                 # With shared values a few bytes could stand for gigabytes, or contain themselves.

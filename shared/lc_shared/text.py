@@ -1,5 +1,6 @@
 """Making text safe to encode, and safe and short enough to show."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -42,6 +43,12 @@ def shortened(text: str, limit: int, mark: str = " […] ") -> str:
     if len(data) <= limit:
         return text
     return mark.join(half.decode(errors="ignore") for half in (data[: limit // 2], data[-(limit // 2) :]))
+
+
+def with_tilde(path: str) -> str:
+    """For a client to show: the daemon's home may not be its caller's."""
+    home = os.path.expanduser("~")
+    return f"~{path[len(home) :]}" if f"{path}/".startswith(f"{home}/") else path
 
 
 def plural(number: int, noun: str) -> str:

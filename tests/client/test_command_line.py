@@ -33,6 +33,10 @@ def test_the_shortcut_leaves_all_else_alone(line):
         ("LS", "Did you mean `lc ls`?"),
         ("doctr", "Did you mean `lc doctor`?"),
         ("deamon stop", "Did you mean `lc daemon stop`?"),
+        ("--json show docs", "as in `lc show ...`"),
+        ("-m big bg fix the test", "as in `lc bg ...`"),
+        ("search -n -1 word", "invalid count"),
+        ("daemon logs -n 99999999999999999999", "invalid count"),
         ("why", "See `lc --help`."),
     ],
 )
@@ -42,9 +46,16 @@ def test_a_wrong_command_is_answered_with_the_one_that_was_meant(typed, hint, ca
     assert hint in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("line", ["please stop", "delete the cache", "/compact", "-p status"])
+@pytest.mark.parametrize(
+    "line", ["please stop", "delete the cache", "/compact", "-p status", "-c undo that change"]
+)
 def test_a_prompt_is_no_wrong_command(line):
-    assert parse(line.split()).prompt == line.removeprefix("-p ").split()
+    assert parse(line.split()).prompt == [word for word in line.split() if word[0] != "-"]
+
+
+@pytest.mark.parametrize("name", ["show", "inspect", "follow", "stop", "queue", "diff", "undo"])
+def test_the_session_is_by_default_the_last_one_here(name):
+    assert (parse([name]).session, parse([name, "docs"]).session) == (".", "docs")
 
 
 def test_every_suggestion_exists():

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from lc_client.cli.output import print_json, print_table, say, warn
-from lc_client.cli.run_options import SESSION, add_json
+from lc_client.cli.run_options import add_json, add_session
 from lc_client.client import call
 from lc_shared.text import plain
 
@@ -93,7 +93,7 @@ def reverse(args: Namespace) -> int:
 
 
 def _add_target(parser: ArgumentParser) -> None:
-    parser.add_argument("session", nargs="?", default=".", metavar="S", help=f"{SESSION} (the default)")
+    add_session(parser)
     add_json(parser, "the result")
 
 

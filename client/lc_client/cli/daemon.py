@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from lc_client.cli.frozen import daemon_process, end_by_force
 from lc_client.cli.output import print_json, say, warn
-from lc_client.cli.run_options import add_json
+from lc_client.cli.run_options import add_json, count
 from lc_client.client import HUNG, Client, call
 from lc_client.errors import ClientError, Disconnected
 from lc_shared import address, folders
@@ -25,16 +25,17 @@ STUCK = "The daemon does not answer, and is out of this shell's reach. `lc daemo
 
 
 def add_daemon(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(required=True, metavar="ACTION")
+    actions = parser.add_subparsers(metavar="ACTION")
+    parser.set_defaults(run=status, json=False)
     added = {}
     for action in (start, stop, restart, status, run, logs, install, uninstall):
         added[action] = actions.add_parser(action.__name__, help=action.__doc__, description=action.__doc__)
-        added[action].set_defaults(run=action, json=False)
+        added[action].set_defaults(run=action)
     for action in (stop, restart):
         added[action].add_argument("--now", action="store_true", help="interrupt runs; they can be resumed")
     add_json(added[status], "it")
     added[logs].add_argument(
-        "-n", "--lines", type=int, default=100, metavar="N", help="how many (default 100)"
+        "-n", "--lines", type=count, default=100, metavar="N", help="how many (default 100)"
     )
     parser.epilog = "examples:\n  lc daemon status\n  lc daemon restart --now\n  lc daemon install"
 
@@ -93,7 +94,7 @@ def run(args: Namespace) -> int:
 def logs(args: Namespace) -> int:
     """Print the end of its log."""
     path = address.log_path(folders.state_folder(os.environ))
-    lines: deque[str] = deque(maxlen=max(args.lines, 0))
+    lines: deque[str] = deque(maxlen=args.lines)
     for name in (f"{path}.1", path):
         with suppress(FileNotFoundError), open(name, errors="replace") as file:
             lines.extend(file)

@@ -55,7 +55,7 @@ class PlainText(Display):
     def __init__(self, own: str | None, footer: bool) -> None:
         from lc_client.terminal.transcript import Transcript
 
-        self._transcript = Transcript(own=own, footer=footer)
+        self._transcript = Transcript(own={own} if own else None, footer=footer)
 
     def event(self, event: Event) -> None:
         if text := self._transcript.event(event):

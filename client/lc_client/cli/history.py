@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from lc_client.cli.output import print_json, print_listing, say
-from lc_client.cli.run_options import add_json, add_session
+from lc_client.cli.run_options import add_json, add_session, count
 from lc_client.cli.sessions import ago, read_entries
 from lc_client.client import Client, call
 
@@ -39,7 +39,7 @@ def inspect(args: Namespace) -> int:
 def add_search(parser: ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", metavar="TEXT", help="words that one message must all have")
     parser.add_argument(
-        "-n", "--limit", type=int, default=20, metavar="N", help="how many sessions (default 20)"
+        "-n", "--limit", type=count, default=20, metavar="N", help="how many sessions (default 20)"
     )
     add_json(parser)
     parser.set_defaults(run=search)

@@ -28,12 +28,15 @@ OTHER_NAMES = {
     "undo": "revert",
     "usage": "cost stats",
 }
+_ASK = "To send it to the model, put `ask` first."
 
 
 def mistake(words: list[str]) -> str | None:
     """What to say of `lc WORDS`, unless they are a prompt."""
     match words:
-        case [word] if not word.startswith("/"):
+        case [word, *rest] if word in ("ask", "bg") or (word in COMMANDS and len(rest) < 2):
+            return f"a command comes before its options, as in `lc {word} ...`. {_ASK}"
+        case [word] if len(word.split()) == 1 and not word.startswith("/"):
             meant = _meanings(word.lower())
         case [word, action]:
             groups = [group for group, actions in GROUPS.items() if action in actions.split()]
@@ -42,7 +45,7 @@ def mistake(words: list[str]) -> str | None:
         case _:
             return None
     hint = f"Did you mean {' or '.join(f'`lc {each}`' for each in meant)}?" if meant else "See `lc --help`."
-    return f"there is no command {word!r}. {hint} To send it to the model, put `ask` first."
+    return f"there is no command {word!r}. {hint} {_ASK}"
 
 
 def _meanings(word: str) -> list[str]:

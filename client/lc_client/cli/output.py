@@ -37,9 +37,16 @@ def print_table(header: Sequence[str], rows: Cells) -> None:
     """Aligned columns. On a terminal the last one is cut to fit."""
     import shutil
 
-    table = [list(header), *([one_line(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    room = max(shutil.get_terminal_size().columns, sum(widths[:-1]) + 2 * len(widths) + 10)
-    for row in table:
-        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        print(line[: room - 1] + "…" if sys.stdout.isatty() and len(line) > room else line)
+    columns = [_one_line_each(list(map(str, column))) for column in zip(header, *rows, strict=True)]
+    widths = [max(map(len, column)) for column in columns]
+    layout = "  ".join(f"%-{width}s" for width in widths)
+    lines = [(layout % row).rstrip() for row in zip(*columns, strict=True)]
+    if sys.stdout.isatty():
+        room = max(shutil.get_terminal_size().columns, sum(widths[:-1]) + 2 * len(widths) + 10)
+        lines = [line[: room - 1] + "…" if len(line) > room else line for line in lines]
+    print("\n".join(lines))
+
+
+def _one_line_each(cells: list[str]) -> list[str]:
+    """Most columns need nothing, and one look at the whole of one is far quicker."""
+    return cells if one_line(whole := "|".join(cells)) == whole else list(map(one_line, cells))

@@ -32,7 +32,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
         if tuple(argv[: len(spelling)]) == spelling:
             argv = meaning + argv[len(spelling) :]
     if argv[:1] == ["help"]:
-        argv = [*argv[1:2], "--help"]
+        argv = [*argv[1:3], "--help"]
     if not argv or argv[0] not in COMMANDS:
         return _parse_bare(argv)
     parser = parser_for(argv[0])
@@ -47,7 +47,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 def _parse_bare(argv: list[str]) -> argparse.Namespace:
     """With no command: a prompt means `ask`, and none means the terminal."""
-    if not {"-h", "--help", "--version"} & set(argv):
+    if not {"-h", "--help", "-V", "--version"} & set(argv):
         parser = parser_for("ask")
         parser.prog = "lc"
         asking, rest = parser.parse_known_intermixed_args(argv)
@@ -55,7 +55,7 @@ def _parse_bare(argv: list[str]) -> argparse.Namespace:
         if words and not asking.print:
             from lc_client.cli.mistakes import mistake
 
-            if said := mistake(words):
+            if said := mistake(asking.prompt):
                 parser.exit(2, f"lc: {said}\n")
         if rest:
             parser.error(f"unrecognized arguments: {' '.join(rest)}")
@@ -77,7 +77,7 @@ def main_parser() -> Parser:
 
     parser = Parser(prog="lc", usage="lc [options]\n       lc PROMPT...\n       lc COMMAND [arguments]")
     add_interactive(parser)
-    parser.add_argument("--version", action="version", version=f"lc {__version__}")
+    parser.add_argument("-V", "--version", action="version", version=f"lc {__version__}")
     listing = "\n".join(f"  {name:<12}{summary}" for name, (_, summary) in COMMANDS.items())
     parser.description = f"A coding agent. With no command, an interactive session.\n\ncommands:\n{listing}"
     return parser

@@ -15,7 +15,14 @@ MAX_PIPED_FILE = 20 << 20
 
 
 def add_session(parser: ArgumentParser) -> None:
-    parser.add_argument("session", metavar="S", help=SESSION)
+    parser.add_argument("session", nargs="?", default=".", metavar="S", help=f"{SESSION} (the default)")
+
+
+def count(text: str) -> int:
+    """For an option's `type`."""
+    if not 0 < int(text) <= 10**9:
+        raise ValueError(text)
+    return int(text)
 
 
 def add_json(parser: ArgumentParser, what: str = "the rows") -> None:

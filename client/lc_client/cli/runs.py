@@ -108,7 +108,7 @@ def stop(args: Namespace) -> int:
 
 
 def add_wait(parser: ArgumentParser) -> None:
-    parser.add_argument("sessions", nargs="+", metavar="S", help=SESSION)
+    parser.add_argument("sessions", nargs="*", default=["."], metavar="S", help=f"{SESSION} (the default)")
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="give up, with exit code 3")
     parser.set_defaults(run=wait)
     parser.epilog = "examples:\n  lc wait docs tests && git commit -a\n  lc wait . --timeout 600"

@@ -6,6 +6,7 @@ import os
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
+from functools import cache
 from typing import TYPE_CHECKING
 
 from lc_client.cli.displays import whole_display
@@ -13,6 +14,7 @@ from lc_client.cli.output import print_json, print_listing, say
 from lc_client.cli.run_options import SESSION, add_json, add_session
 from lc_client.client import Client, call
 from lc_shared.branches import branch_of
+from lc_shared.text import with_tilde
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -43,18 +45,20 @@ def _cells(row: SessionRow) -> list[str]:
     resting = row["status"] not in ("running", "waiting")
     marks = [row["outcome"], "unseen" * row["unseen"], "unmerged" * bool(resting and row["worktree"])]
     marks += [row["activity"]] if row["status"] == "waiting" else []
-    home = os.path.expanduser("~")
-    where = "." if row["cwd"] == os.getcwd() else row["cwd"]
-    where = f"~{where[len(home) :]}" if f"{where}/".startswith(f"{home}/") else where
     return [
         row["id"],
         row["name"] or "-",
         status,
         ", ".join(filter(None, marks)) or "-",
         ago(row["updated"]),
-        where,
+        _where(row["cwd"]),
         f"(sub-agent of {row['parent']}) {row['title']}" if row["parent"] else row["title"],
     ]
+
+
+@cache
+def _where(cwd: str) -> str:
+    return "." if cwd == os.getcwd() else with_tilde(cwd)
 
 
 def ago(moment: float) -> str:

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from lc_client.cli.output import print_listing, say, warn
-from lc_client.cli.run_options import add_json, add_session
+from lc_client.cli.run_options import SESSION, add_json, add_session
 from lc_client.client import Client
 from lc_client.errors import UsageError
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def add_steer(parser: ArgumentParser) -> None:
-    add_session(parser)
+    parser.add_argument("session", metavar="S", help=SESSION)
     parser.add_argument("text", nargs="+", metavar="TEXT")
     parser.add_argument("--now", action="store_true", help="stop the current step first")
     parser.add_argument("--wait", action="store_true", help="return once the model has been sent it")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from lc_client.cli.output import print_json, say, warn
 from lc_client.cli.run_options import SESSION
 from lc_client.client import Client
+from lc_shared.text import some
 
 if TYPE_CHECKING:
     from lc_shared.methods.tasks import Merged, TaskResult
@@ -58,6 +59,6 @@ def described(result: TaskResult) -> str:
     if result["passed"]:
         lines.append(f"Passed: {result['passed']}")
     if files:
-        lines.append(f"Not merged: {', '.join(files[:FILES_NAMED] + ['...'] * (len(files) > FILES_NAMED))}")
+        lines.append(f"Not merged: {some(files, FILES_NAMED)}")
     then = "resume" if result["outcome"] != "done" else "merge" if files else "diff"
     return "\n".join([*lines, f"Next: lc {'diff' if files else 'show'} {id}, lc {then} {id}"])

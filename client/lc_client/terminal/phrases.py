@@ -58,10 +58,6 @@ def duration(seconds: float) -> str:
     return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
 
 
-def place(path: str, home: str) -> str:
-    return visible("~" + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path)
-
-
 def arguments(tool: str, given: dict[str, Any] | None) -> str:
     """A tool call's arguments, most telling first."""
     if given is None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 from lc_client.errors import ClientError
 from lc_client.terminal import phrases
 from lc_client.terminal.conversation import Conversation
+from lc_client.terminal.pasting import files_named
 from lc_shared.slash import COMMAND
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ LOCAL = {
     "detach": ("", "Leave; a run goes on without this terminal"),
     "quit": ("", "The same as /detach"),
 }
+_EXITS = ("/exit", "exit", "quit")
 
 
 class Looks(Protocol):
@@ -46,13 +48,13 @@ class Commands:
 
     async def submit(self, text: str, delivery: Delivery | None = None) -> None:
         """Do what the user entered, whatever it is."""
-        conversation, command = self._conversation, COMMAND.fullmatch(text := text.strip("\n").rstrip())
-        name = command and {"exit": "quit"}.get(command[1], command[1])
+        text = text.strip("\n").rstrip()
+        conversation, command = self._conversation, COMMAND.fullmatch("/quit" if text in _EXITS else text)
         try:
-            if command and name in LOCAL:
-                await getattr(self, name.replace("-", "_"))(command[2] or "")
-            elif text.startswith("!") and text[1:].strip():
-                await conversation.shell(text[1:].strip())
+            if command and command[1] in LOCAL:
+                await getattr(self, command[1].replace("-", "_"))(command[2] or "")
+            elif text.startswith("!"):
+                await conversation.shell(_required(text[1:].strip(), "!COMMAND"))
             elif text or conversation.attachments:
                 await conversation.send(text, delivery)
             elif conversation.busy and not delivery:
@@ -114,9 +116,9 @@ class Commands:
     async def attach(self, path: str) -> None:
         staged = self._conversation.attachments
         if path:
-            if not os.path.isfile(found := os.path.abspath(os.path.expanduser(path))):
-                raise ClientError(f"Cannot attach {path}: there is no such file.")
-            staged.append({"path": os.fsencode(found)})
+            if not (files := files_named(path)):
+                raise ClientError(f"Cannot attach {path}: it is not the path of a file.")
+            staged += [{"path": os.fsencode(file)} for file in files]
         elif not staged:
             self._display.say("Nothing is staged. Paste a file's path, or use /attach FILE.", "dim")
         elif (n := await self._display.choose("Remove", [*map(phrases.attachment, staged)])) is not None:
@@ -160,5 +162,5 @@ class Commands:
 
 def _required(text: str, usage: str) -> str:
     if not text:
-        raise ClientError(f"Say what to send: {usage}")
+        raise ClientError(f"Something is missing. Use: {usage}")
     return text

@@ -18,13 +18,13 @@ LINE_LENGTH = 400
 
 
 class Transcript:
-    """`own` is the id of the client whose input needs no echo. `verbose` shortens nothing."""
+    """`own` has the ids of the client whose input needs no echo. `verbose` shortens nothing."""
 
     def __init__(
-        self, *, own: str | Container[str] | None = None, verbose: bool = False, footer: bool = True
+        self, *, own: Container[str] | None = None, verbose: bool = False, footer: bool = True
     ) -> None:
         self.verbose, self.footer = verbose, footer
-        self._own = {own} if isinstance(own, str) else own
+        self._own = own
         self._left_out: list[str] = []
         self._streamed: list[str] = []
         self._mid_line = False

@@ -9,6 +9,8 @@ from lc_daemon.sessions.session import Session
 from lc_shared.events import RunOptions, Setup
 from lc_shared.slash import COMMAND
 
+_OTHER_NAMES = {"clear": "reset", "new": "reset", "rewind": "tree"}  # As other agents call them.
+
 
 def names_a_command(text: str) -> bool:
     return bool(COMMAND.fullmatch(text))
@@ -42,6 +44,7 @@ async def _run(session: Session, text: str) -> Say | Prompt:
             return await commands[name].run(arguments, context)
     if os.path.exists(f"/{name.rstrip(',:?')}"):  # "/tmp is full" is a prompt.
         return Prompt(text)
-    near = [f"Did you mean /{found}?" for found in difflib.get_close_matches(name[:100], commands, 1)]
+    meant = _OTHER_NAMES.get(name, name[:100])
+    near = [f"Did you mean /{found}?" for found in difflib.get_close_matches(meant, commands, 1)]
     hints = [*near, "See /help.", *session.scope.project.warnings]
     raise UsageError(f"There is no command /{name[:100]}. {' '.join(hints)}")

@@ -2,7 +2,7 @@ import pytest
 
 from lc_client.errors import ClientError
 from lc_client.terminal.inline import history
-from lc_client.terminal.inline.pasting import clipboard_image, dropped_files
+from lc_client.terminal.pasting import clipboard_image, dropped_files
 
 
 @pytest.mark.parametrize(

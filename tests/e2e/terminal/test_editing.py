@@ -127,8 +127,14 @@ def test_completion_pickers_and_shell_commands(lc, model, terminal):
 
     screen.enter("/nonsense")
     screen.see("There is no command /nonsense")
+    screen.enter("/clear")
+    screen.see("Did you mean /reset?")
+    screen.enter("!")
+    screen.see("Use: !COMMAND")
     screen.enter("/help")
-    screen.see("/permissions", "!COMMAND", "Ctrl+G")
+    screen.see("/permissions", "Run a shell command", "Ctrl+G")
+    screen.enter("exit")
+    assert screen.exit_code() == 0
 
 
 def test_attachments_are_staged_and_can_be_removed(lc, model, terminal):
@@ -149,7 +155,7 @@ def test_attachments_are_staged_and_can_be_removed(lc, model, terminal):
     assert "kept content" in asked and "regretted" not in asked and "given" not in asked
     assert b"data:image/png" in model.requests[-1].raw and "Backspace removes" not in screen.text
 
-    screen.enter("/attach kept.txt")
+    screen.enter("/attach 'kept.txt'")
     screen.see("[kept.txt]")
     (lc.cwd / "kept.txt").unlink()
     screen.enter("a message that fails")

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, cast, get_args
 
 import acp
@@ -16,6 +17,7 @@ from lc_client.bridges.acp.session import EditorSession
 from lc_client.bridges.stdio import Stdio
 from lc_client.client import Client
 from lc_client.errors import ClientError
+from lc_client.link import Link
 from lc_shared import __version__, errors
 from lc_shared.events import Mode
 from lc_shared.methods.sessions import SessionRow
@@ -128,8 +130,11 @@ class Agent:
     async def _open(self, id: str | None, cwd: str, servers: Sequence[object]) -> EditorSession:
         if not (os.path.isabs(cwd) and os.path.isdir(cwd)):
             raise acp.RequestError(errors.INVALID_PARAMS, f"{cwd!r} is not the absolute path of a directory.")
-        session = EditorSession(self._editor, cwd, {**os.environ, **server_variables(servers)}, self._flags)
+        connect = partial(Client, cwd=cwd, env={**os.environ, **server_variables(servers)})
         with _reported(errors.INVALID_PARAMS if id is None else NOT_FOUND):
+            session = EditorSession(
+                self._editor, Link(await asyncio.to_thread(connect), connect), self._flags
+            )
             try:
                 await session.open(id)
             except ClientError:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, get_args
 
@@ -10,7 +10,6 @@ import acp
 from acp import schema
 
 from lc_client.bridges.acp.updates import Updates, aside, choices
-from lc_client.client import Client
 from lc_client.errors import ClientError, RemoteError
 from lc_client.link import Link
 from lc_client.terminal.state import SessionState
@@ -30,14 +29,13 @@ class EditorSession:
     id: str  # As the editor knows it.
     _state: SessionState
 
-    def __init__(self, editor: acp.Client, cwd: str, env: Mapping[str, str], flags: dict[str, Any]) -> None:
-        self._editor, self._cwd, self._env = editor, cwd, env
+    def __init__(self, editor: acp.Client, link: Link, flags: dict[str, Any]) -> None:
+        self._editor, self._link = editor, link
+        link.on_event, link.on_loss, link.on_return = self._take, self._lost, self._rejoin
+        link.on_error = logger.error
         self._setup = flags["setup"]
         self._run_params = {**flags, "setup": {}, "options": flags["options"].copy()}
-        self._link: Link | None = None
-        self._connecting = asyncio.Lock()
         self._outbox: asyncio.Queue[Any] = asyncio.Queue()
-        self._sender: asyncio.Task[None] | None = None
         self._questions: dict[str, asyncio.Task[None]] = {}
         self._catching_up = False
         self._turn = asyncio.Lock()
@@ -52,16 +50,16 @@ class EditorSession:
 
     async def open(self, id: str | None) -> None:
         """Start a session, or else load one and show its past."""
-        link = await self._connect()
-        info: SessionInfo = await link.call(
+        self._link.start()
+        info: SessionInfo = await self._link.call(
             "session.open", setup=self._setup, **{} if id is None else {"session": id}
         )
         self.id, self._state, self._mode = id or info["id"], SessionState(info), info["permissions"]
         self._updates = Updates(info["cwd"])
-        self._sender = asyncio.create_task(self._send_updates())
-        await self._subscribe(link, recent=EVERYTHING)
+        self._link.spawn(self._send_updates())
+        await self._subscribe(recent=EVERYTHING)
         await self._outbox.join()
-        link.spawn(self._offer_commands())
+        self._link.spawn(self._offer_commands())
 
     async def prompt(self, message: dict[str, Any]) -> schema.StopReason:
         """The turn lasts until the session is at rest, so it covers what a terminal adds meanwhile."""
@@ -93,10 +91,9 @@ class EditorSession:
 
     async def aclose(self) -> None:
         """A run goes on without the editor, and its questions wait in the inbox."""
-        for task in filter(None, (self._sender, *self._questions.values())):
+        for task in self._questions.values():
             task.cancel()
-        if self._link:
-            await self._link.aclose()
+        await self._link.aclose()
 
     async def _see_through(self, message: dict[str, Any]) -> schema.StopReason:
         sent: Sent = await self._call("session.send", **message, **self._run_params)
@@ -116,40 +113,30 @@ class EditorSession:
             return "max_tokens" if self._cut_off else "max_turn_requests"
         return "end_turn"
 
-    async def _connect(self) -> Link:
-        link = self._link = Link(await asyncio.to_thread(Client, cwd=self._cwd, env=self._env))
-        link.on_event, link.on_loss, link.on_error = self._take, self._lost, logger.error
-        link.start()
-        return link
-
     async def _call(self, method: str, **params: Any) -> Any:
-        async with self._connecting:
-            if not (link := self._link) or not link.connected:
-                await self._rejoin(link := await self._connect())
-        return await link.call(method, session=self._state.id, **scrub(params))
+        await self._link.connect()
+        return await self._link.call(method, session=self._state.id, **scrub(params))
 
-    async def _rejoin(self, link: Link) -> None:
+    async def _rejoin(self) -> None:
         if not self._state.stored:  # A session without input lived only in the daemon that has gone.
-            self._state = SessionState(await link.call("session.open", setup=self._state.setup))
+            self._state = SessionState(await self._link.call("session.open", setup=self._state.setup))
             self._state.seq = 0
-        await self._subscribe(link, since=self._state.seq)
+        await self._subscribe(since=self._state.seq)
 
-    async def _subscribe(self, link: Link, **start: int) -> None:
+    async def _subscribe(self, **start: int) -> None:
         self._catching_up = True
-        self._state.load(await link.call("session.subscribe", session=self._state.id, **start))
+        self._state.load(await self._link.call("session.subscribe", session=self._state.id, **start))
         self._catching_up = False
         self._settle_questions()
 
     def _lost(self) -> None:
         self._state.approvals = {}
         self._settle_questions()
-        if self._link:  # It would connect again by itself, but without this session's environment.
-            self._closing = asyncio.create_task(self._link.aclose())
 
     def _take(self, event: Event) -> None:
         self._state.apply(event)
         match event["type"]:
-            case "user" if self._link and event["origin"] == self._link.client.id:
+            case "user" if event["origin"] == self._link.client.id:
                 return
             case "progress" if self._outbox.qsize() > BEHIND:
                 return
@@ -190,7 +177,6 @@ class EditorSession:
                 return await self.cancel()
             answer = outcome.option_id if outcome.option_id in ("approve", "always") else "deny"
             self._show([schema.ToolCallProgress(tool_call_id=question.tool_call_id, status="in_progress")])
-            assert self._link
             await self._link.call("approval.answer", id=approval["id"], answer=answer)
         return None
 

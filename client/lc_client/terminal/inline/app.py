@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-import os
 import signal
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from prompt_toolkit.application import Application, run_in_terminal
 from prompt_toolkit.output import ColorDepth
+from rich.cells import cell_len
 from rich.text import Text
 
 from lc_client.terminal import phrases, theme
@@ -23,6 +23,7 @@ from lc_client.terminal.inline.screen import Screen
 from lc_client.terminal.renderer import Renderer
 from lc_client.terminal.slash import Commands
 from lc_shared import __version__
+from lc_shared.text import with_tilde
 
 if TYPE_CHECKING:
     from lc_client.terminal.frontends import Start
@@ -70,9 +71,7 @@ class Inline:
         conversation, loop = self._conversation, asyncio.get_running_loop()
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
             loop.add_signal_handler(number, self.leave, 128 + number)
-        self.say(
-            f"lc {__version__} · {phrases.place(conversation.state.cwd, os.path.expanduser('~'))}", "dim"
-        )
+        self.say(f"lc {__version__} · {phrases.visible(with_tilde(conversation.state.cwd))}", "dim")
         try:
             return await self._app.run_async(lambda: conversation.link.spawn(conversation.begin()))
         except EOFError:
@@ -128,7 +127,9 @@ class Inline:
         return await run_in_terminal(dialogue)
 
     def _parked(self) -> bool:
-        return len(self._above.rows) > 1
+        """Whether a row of text may stand above the cursor."""
+        draft = self._composer.folds.labelled(self._composer.buffer.text).expandtabs(4)
+        return len(self._above.rows) > 1 or "\n" in draft or cell_len(f"› {draft}") > self._ink.width
 
     def _hint(self) -> str:
         composer = self._composer

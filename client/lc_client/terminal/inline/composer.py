@@ -17,7 +17,7 @@ from lc_client.terminal.inline.completer import Completer
 from lc_client.terminal.inline.folds import Folds
 from lc_client.terminal.inline.history import InputHistory
 from lc_client.terminal.inline.menus import Picker, Question
-from lc_client.terminal.inline.pasting import dropped_files
+from lc_client.terminal.pasting import dropped_files
 from lc_shared.text import plain
 
 if TYPE_CHECKING:

@@ -35,6 +35,9 @@ class Folds(Processor):
     def unfold(self, draft: str) -> str:
         return _MARK.sub(lambda mark: self._texts.get(mark[0], mark[0]), draft)
 
+    def labelled(self, draft: str) -> str:
+        return _MARK.sub(lambda mark: self._labels.get(mark[0], mark[0]), draft)
+
     def apply_transformation(self, line: TransformationInput) -> Transformation:
         text = fragment_list_to_text(line.fragments)
         labels = {m.start(): self._labels[m[0]] for m in _MARK.finditer(text) if m[0] in self._labels}

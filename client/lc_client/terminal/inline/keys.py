@@ -11,7 +11,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
 from lc_client.terminal.inline.menus import Picker
-from lc_client.terminal.inline.pasting import clipboard_image
+from lc_client.terminal.pasting import clipboard_image
 
 if TYPE_CHECKING:
     from collections.abc import Callable

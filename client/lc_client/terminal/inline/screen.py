@@ -51,6 +51,10 @@ class Screen(Vt100_Output):
         app.before_render += begin
         app.after_render += end
 
+    def cursor_backward(self, amount: int) -> None:
+        # In tmux, backspaces find the start of a row that narrowing has wrapped. A cursor move does not.
+        self.write_raw("\b" * amount)
+
     def erase_down(self) -> None:
         self.write_raw(ERASE_DOWN)
 

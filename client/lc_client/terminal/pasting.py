@@ -22,14 +22,17 @@ _READERS = (
 
 
 def dropped_files(pasted: str) -> list[str]:
-    """The files that `pasted` names, if it is nothing else. Terminals quote them in several ways."""
-    if len(pasted) > LONGEST_DROP or "/" not in pasted:
-        return []
+    """The files that `pasted` names, if it is nothing else. A word without a slash is only a word."""
+    return files_named(pasted) if len(pasted) <= LONGEST_DROP and "/" in pasted else []
+
+
+def files_named(text: str) -> list[str]:
+    """Terminals and people quote paths in several ways."""
     try:
-        words = shlex.split(pasted)
+        words = shlex.split(text)
     except ValueError:
         words = []
-    for names in (pasted.strip().splitlines(), words):
+    for names in (text.strip().splitlines(), words):
         paths = [
             unquote(name[7:]) if name.startswith("file://") else os.path.expanduser(name) for name in names
         ]
