@@ -23,7 +23,7 @@ class Masker:
     ) -> None:
         """Masks those `variables` that look secret, and all `keys`. Both are names with their values."""
         names: dict[str, str] = {}
-        contexts = []
+        self._in_context: list[tuple[str, re.Pattern[str]]] = []
         found = [(name, secret) for name, value in variables for secret in secrets_in(name, value)]
         for name, secret in (*found, *keys):
             if _NO_SECRET.fullmatch(secret):
@@ -33,9 +33,10 @@ class Masker:
             if len(lines) == 1 and lines[0] not in names:
                 # To mask "postgres" or "1234" everywhere would garble code, so look at its neighbours.
                 value = re.escape(lines[0])
-                contexts.append(rf"""({re.escape(name)}["']? ?[=:] ?["']?){value}(?!\w)|(:){value}(?=@)""")
+                # Apart, each starts with fixed text, which is searched for ten times as fast.
+                contexts = rf"""({re.escape(name)}["']? ?[=:] ?["']?){value}(?!\w)""", rf"(:){value}(?=@)"
+                self._in_context += [(lines[0], re.compile(context)) for context in contexts]
         self._names = sorted(names.items(), key=lambda item: -len(item[0]))
-        self._in_context = re.compile("|".join(contexts)) if contexts else None
         self._values = [os.fsencode(value) for value in names]
 
     def clean(self, data: bytes) -> str:
@@ -44,8 +45,9 @@ class Masker:
         text = plain(data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n"))
         for value, name in self._names:
             text = text.replace(value, f"[masked {name}]")
-        if self._in_context:
-            text = self._in_context.sub(lambda found: f"{found[found.lastindex or 0]}[masked]", text)
+        for value, context in self._in_context:
+            if value in text:
+                text = context.sub(r"\1[masked]", text)
         return _PRIVATE_KEY.sub(r"\1[masked]\n", text) if "PRIVATE KEY" in text else text
 
     def settled(self, data: bytes) -> int:
