@@ -35,7 +35,7 @@ async def run_loop(agent: Agent, steering: Steering) -> None:
             await steering.prepare()
             reply = await ask_model(agent)
             if reply.calls:
-                await give_way(agent.scope)
+                await give_way(agent.scope, before_calls=True)
                 breaker.check(reply.calls, await run_calls(agent, reply.calls))
             elif not steering.steered and await _is_final(agent, reply):
                 return
