@@ -41,7 +41,8 @@ def own_processes(daemon):
         with suppress(OSError):
             command = Path(f"/proc/{pid}/cmdline").read_text()
             listed[command] = ""  # Only root may read the spawner's environment.
-            if MCP_SERVER[1] not in command:  # It is the user's program, and is meant to have theirs.
+            # These are the user's programs, and are meant to have theirs.
+            if MCP_SERVER[1] not in command and "--norc" not in command:
                 listed[command] = Path(f"/proc/{pid}/environ").read_text()
     return listed
 

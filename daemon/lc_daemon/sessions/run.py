@@ -117,6 +117,9 @@ class Run:
             session.untold.clear()
             await choose_tools(session.agent)
             self._tools_chosen_for = scope.project, scope.setup.get("tools")
+            awaited = not (scope.parent or self._options.get("background"))
+            if awaited and not chosen_for and "bash" in session.agent.tools:
+                session.bench.shell.anticipate()
         for steer in session.state.steers:
             self._deliver(steer)
 

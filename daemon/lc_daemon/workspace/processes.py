@@ -1,25 +1,31 @@
 """Starting a session's commands on this machine, each through the spawner that has the right walls."""
 
 import os
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import trio
 
-from lc_daemon.errors import ToolError
+from lc_daemon.errors import LcError, ToolError
 from lc_daemon.plugin_api.shell import Access, Process
 from lc_daemon.scope import Scope
+from lc_daemon.workspace.invocation import Invocation, folder_at
 from lc_daemon.workspace.programs import find_program
 from lc_daemon.workspace.sandbox import system
 from lc_daemon.workspace.sandbox.environment import command_environment
 from lc_daemon.workspace.sandbox.walls import Walls, plan_walls
 from lc_daemon.workspace.spawner import Spawner
 from lc_daemon.workspace.survey import Findings, Survey
-from lc_daemon.workspace.trace import Trace
 
 IDLE_SECONDS = 30
 MAX_COMMAND = 128_000  # Bytes. Linux takes no longer argument.
+# Where a command has run this lately, the next run's sandbox goes up once its model has taken this long.
+LATELY_SECONDS, THINKING_SECONDS = 900, 0.1
+
+_last_command: dict[Path, float] = {}  # By workspace.
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +33,7 @@ class _Plan:
     """All that commands of one access have in common, worked out once."""
 
     walls: Walls | None
-    env: dict[bytes, bytes] = field(repr=False)
-    shell: list[str]
+    shell: Invocation
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +53,7 @@ class LocalProcesses:
         self._plans: dict[Access, _Plan] = {}
         self._running: list[_Running] = []
         self._starting = trio.Lock()
+        self._warming = trio.CancelScope()
         self._sandbox_works = False
 
     async def sandbox_problem(self) -> str | None:
@@ -59,30 +65,58 @@ class LocalProcesses:
         return problem
 
     async def start(self, command: str, access: Access) -> Process:
-        caller = self._scope.caller
         if "\0" in command:
             raise ToolError("A command cannot hold a NUL character. Write it as printf '\\0'.")
         if len(os.fsencode(command)) > MAX_COMMAND:
             raise ToolError(f"The command is over {MAX_COMMAND:,} bytes. Write it to a file, and run that.")
-        if not caller.cwd.is_dir():
-            raise ToolError(f"The session's directory, {caller.cwd}, no longer exists.")
+        folder = folder_at(self._scope.caller.cwd)
+        _last_command[self._scope.root] = time.monotonic()
+        self._warming.cancel()
         async with self._starting:
             found = await self._survey.findings()
             self._refresh()
             plan = self._plans.get(access)
-            if not plan or not (spawner := self._find(plan.walls)):
+            if not plan or plan.shell.folder != folder or not (spawner := self._find(plan.walls)):
                 plan = self._plans[access] = self._plan(access, found)
                 spawner = self._find(plan.walls) or await self._launch(plan.walls)
-            trace = Trace(self._scope.root) if plan.walls and plan.walls.traced else None
-            return await spawner.start([*plan.shell, command], plan.env, caller.cwd, caller.umask, trace)
+            return await spawner.run(*plan.shell.with_command(command))
+
+    def anticipate(self) -> None:
+        """A run has begun. If it is likely to have commands, use the wait for the model to get ready."""
+        for root, last in list(_last_command.items()):
+            if time.monotonic() - last > LATELY_SECONDS:
+                del _last_command[root]
+        if self._scope.root in _last_command and not self._running:
+            self._warming = trio.CancelScope()
+            self._scope.spawn(partial(self._warm_up, self._warming))
+
+    async def _warm_up(self, wanted: trio.CancelScope) -> None:
+        """Only a guess: the first command plans its walls afresh, and reports whatever is wrong."""
+        with wanted, suppress(LcError, OSError):
+            await trio.sleep(THINKING_SECONDS)
+            confined = self._scope.mode != "bypass" and not await self.sandbox_problem()
+            found = await self._survey.look()
+            async with self._starting:
+                plan = self._plan("sandbox" if confined else "full", found)
+                with trio.CancelScope(shield=True):
+                    await (await self._launch(plan.walls)).expect(plan.shell)
+
+    async def _stop_warming(self) -> None:
+        self._warming.cancel()
+        if self._starting.locked():
+            with trio.CancelScope(shield=True):
+                async with self._starting:
+                    pass
 
     async def release(self) -> None:
+        await self._stop_warming()
         for running in self._running:
             if running.spawner.empty:
                 running.spawner.close()
                 running.reserved.close()
 
     async def aclose(self) -> None:
+        await self._stop_warming()
         spawners = [running.spawner for running in self._running]
         for spawner in spawners:
             spawner.close()
@@ -100,9 +134,8 @@ class LocalProcesses:
         except OSError as error:
             raise ToolError(f"The sandbox's folders could not be made: {error}") from error
         bash = find_program("bash", scope.caller.env, scope.root) or find_program("bash", {}, scope.root)
-        # Under ssh, bash reads ~/.bashrc even for `-c`.
-        shell = [bash, "--norc", "-c"] if bash else ["/bin/sh", "-c"]
-        return _Plan(walls, command_environment(scope, walls), shell)
+        env, traced = command_environment(scope, walls), scope.root if walls and walls.traced else None
+        return _Plan(walls, Invocation.of(bash, env, scope.caller.cwd, scope.caller.umask, traced))
 
     def _find(self, walls: Walls | None) -> Spawner | None:
         # One whose walls are out of date stays for the sake of its live processes, but starts no more.

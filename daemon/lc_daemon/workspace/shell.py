@@ -33,6 +33,10 @@ class LocalShell:
     def busy(self) -> bool:
         return any(job.running for job in self.jobs.values())
 
+    def anticipate(self) -> None:
+        if isinstance(self.backend, LocalProcesses):
+            self.backend.anticipate()
+
     async def start(self, command: str, access: Access) -> Job:
         """Start `command`. Hand the job to `finish` or to `keep` next."""
         masker = await self._secrets.masker_for(command)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,7 @@ import trio
 
 from lc_daemon.errors import ToolError
 from lc_daemon.workspace import spawner_program, tracer_program
+from lc_daemon.workspace.invocation import Invocation
 from lc_daemon.workspace.spawner_program import EMPTY, EXITED, GONE, READY, REPORT
 from lc_daemon.workspace.trace import Trace
 
@@ -46,12 +47,40 @@ def _program() -> tuple[str, bytes]:
 
 
 class SpawnedProcess:
-    def __init__(self, spawner: "Spawner", number: int, output: int, trace: Trace | None) -> None:
-        self._spawner, self._number, self._output, self.trace = spawner, number, output, trace
-        self._pipe = f"pipe:[{os.fstat(output).st_ino}]"  # As /proc names it.
+    def __init__(self, spawner: "Spawner", number: int, invocation: Invocation) -> None:
+        self._spawner, self._number, self.invocation = spawner, number, invocation
+        self.trace = Trace(invocation.traced) if invocation.traced else None
+        (self._output, its_output), (its_input, self._stdin) = os.pipe(), os.pipe()
+        self._its_ends = its_input, its_output
+        self._pipe = f"pipe:[{os.fstat(self._output).st_ino}]"  # As /proc names it.
         self._received = 0
         self.code = KILLED
         self.exited, self.gone = trio.Event(), trio.Event()
+
+    async def start(self) -> None:
+        how, trace = self.invocation, self.trace
+        argv, workspace = [*map(os.fsencode, how.argv)], trace and trace.workspace
+        request = ("start", self._number, argv, how.waits, how.env, bytes(how.cwd), how.umask, workspace)
+        try:
+            await self._spawner.send(request, *self._its_ends, *([trace.descriptor] if trace else []))
+        finally:
+            for descriptor in self._its_ends:
+                os.close(descriptor)
+
+    async def tell(self, text: bytes) -> None:
+        """Write to its stdin, and close that. Not cancellable: a command that runs must get an owner."""
+        try:
+            os.set_blocking(self._stdin, False)
+            with trio.move_on_after(PATIENCE, shield=True), suppress(BrokenPipeError):
+                while text := text[os.write(self._stdin, text) :]:
+                    await trio.lowlevel.wait_writable(self._stdin)
+        finally:
+            os.close(self._stdin)
+
+    def dismiss(self) -> None:
+        """Instead of `tell`. A shell that is waiting then exits."""
+        os.close(self._stdin)
+        self.close()
 
     async def receive(self) -> bytes:
         await trio.lowlevel.wait_readable(self._output)
@@ -87,8 +116,10 @@ class Spawner:
         self._sending = trio.Lock()
         self._live: dict[int, SpawnedProcess] = {}
         self._latest = 0
+        self._expected: Invocation | None = None
+        self._spare: SpawnedProcess | None = None  # A shell that waits for the next command.
         self._idle = trio.CancelScope()
-        self.empty = True  # Nothing that it started is alive.
+        self.empty = True  # No command of its is alive, nor anything that one started.
         self.open = True
         self.ended = trio.Event()
 
@@ -144,6 +175,7 @@ class Spawner:
         """Take reports until the spawner ends, is closed, or has been empty for `idle_seconds`."""
         pending = b""
         try:
+            self._rest(idle_seconds)
             with self._idle, suppress(OSError):
                 while chunk := await self._channel.recv(4096):
                     pending += chunk
@@ -151,10 +183,13 @@ class Spawner:
                     for report in REPORT.iter_unpack(pending[:whole]):
                         self._note(*report)
                     pending = pending[whole:]
-                    if self.empty:
-                        self._idle.relative_deadline = idle_seconds
+                    self._rest(idle_seconds)
+                    if self._expected:
+                        await self.expect(self._expected)
         finally:
             self.close()
+            if spare := self._take_spare():
+                spare.dismiss()
             with trio.move_on_after(PATIENCE, shield=True):
                 await self._process.wait()
             self._process.kill()
@@ -164,29 +199,43 @@ class Spawner:
                 process.gone.set()
             self.ended.set()
 
+    def _rest(self, seconds: float) -> None:
+        if self.empty:
+            self._idle.deadline = trio.current_time() + seconds
+
     def _note(self, kind: int, number: int, value: int) -> None:
         if kind == EMPTY:
-            self.empty = number == self._latest
+            self.empty |= number == self._latest
         elif kind == EXITED and number in self._live:
             self._live[number].code = value
             self._live[number].exited.set()
         elif kind == GONE and number in self._live:
             self._live.pop(number).gone.set()
 
-    async def start(
-        self, argv: Sequence[str], env: Mapping[bytes, bytes], cwd: Path, umask: int, trace: Trace | None
-    ) -> SpawnedProcess:
+    async def expect(self, invocation: Invocation) -> None:
+        """Start a shell ahead of its command. Never beside a live one, which could see or kill it."""
+        if invocation.waits and self.open and self.empty and not self._spare:
+            self._spare = self._new(invocation)
+            await self._spare.start()
+
+    async def run(self, invocation: Invocation, text: bytes) -> SpawnedProcess:
+        self.empty, self._idle.deadline, self._expected = False, float("inf"), invocation
+        process = self._take_spare()
+        if process and (process.invocation != invocation or process.exited.is_set()):
+            process.dismiss()
+            process = None
+        if not process:
+            await (process := self._new(invocation)).start()
+        await process.tell(text)
+        return process
+
+    def _take_spare(self) -> SpawnedProcess | None:
+        spare, self._spare = self._spare, None
+        return spare
+
+    def _new(self, invocation: Invocation) -> SpawnedProcess:
+        process = self._live[self._latest + 1] = SpawnedProcess(self, self._latest + 1, invocation)
         self._latest += 1
-        self.empty, self._idle.deadline = False, float("inf")
-        reading, writing = os.pipe()
-        process = self._live[self._latest] = SpawnedProcess(self, self._latest, reading, trace)
-        request = ("start", self._latest, [*map(os.fsencode, argv)], env, bytes(cwd), umask)
-        try:
-            await self.send(
-                (*request, trace and trace.workspace), writing, *([trace.descriptor] if trace else [])
-            )
-        finally:
-            os.close(writing)
         return process
 
     async def send(self, request: tuple[Any, ...], *descriptors: int) -> None:

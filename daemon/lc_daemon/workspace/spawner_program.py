@@ -45,6 +45,7 @@ class Spawner:
         self.shells: dict[int, int] = {}  # Numbers, by pid.
         self.sessions: dict[int, int] = {}  # Numbers, by the pid that their shell has or had.
         self.latest = 0
+        self.nothing = os.open("/dev/null", os.O_RDONLY)
 
     def serve(self) -> None:
         woken, wake = os.pipe()
@@ -70,16 +71,20 @@ class Spawner:
             self.reap()
 
     def obey(self) -> None:
-        header, attached, _, _ = self.daemon.recvmsg(4, _socket.CMSG_SPACE(8))
+        header, attached, _, _ = self.daemon.recvmsg(4, _socket.CMSG_SPACE(12))
         size = int.from_bytes(header + self.receive(4 - len(header)), "big")
         match marshal.loads(self.receive(size)):
-            case ("start", number, argv, env, cwd, umask, workspace):
-                output, *traces = memoryview(attached[0][2]).cast("i")
+            case ("start", number, argv, waits, env, cwd, umask, workspace):
+                stdin, output, *traces = descriptors = memoryview(attached[0][2]).cast("i")
+                for descriptor in descriptors:
+                    os.set_inheritable(descriptor, False)
                 for trace in traces:
-                    os.set_inheritable(trace, False)
                     os.write(trace, b"" if self.tracer else INCOMPLETE)
                     self.traces[number] = trace, workspace
-                self.start(number, argv, env, cwd, umask, output)
+                os.umask(umask)
+                self.start(number, argv, env, cwd, stdin if waits else self.nothing, output)
+                os.close(stdin)
+                os.close(output)
             case ("signal", number, signal, pipe):
                 session = next((pid for pid, its in self.sessions.items() if its == number), None)
                 signal_command(session, signal, pipe)
@@ -113,20 +118,20 @@ class Spawner:
         return data
 
     def start(
-        self, number: int, argv: list[bytes], env: dict[bytes, bytes], cwd: bytes, umask: int, output: int
+        self, number: int, argv: list[bytes], env: dict[bytes, bytes], cwd: bytes, stdin: int, output: int
     ) -> None:
         self.latest = number
-        os.set_inheritable(output, False)
         try:
             os.chdir(cwd)
-            os.umask(umask)
-            pid = spawn(argv, env, output)
+            pid = spawn(argv, env, [stdin, output, output])
             self.shells[pid] = self.sessions[pid] = number
         except (OSError, ValueError) as error:
-            os.write(output, f"The command could not start: {error}\n".encode(errors="replace"))
+            try:  # noqa: SIM105  # Importing contextlib would slow the start.
+                os.write(output, f"The command could not start: {error}\n".encode(errors="replace"))
+            except BrokenPipeError:
+                pass  # It was to wait for a command, and is no longer wanted.
             self.daemon.sendall(REPORT.pack(EXITED, number, 126) + REPORT.pack(GONE, number, 0))
         finally:
-            os.close(output)
             os.chdir("/")
 
     def reap(self) -> None:
@@ -160,7 +165,7 @@ class Spawner:
                 return
 
 
-def spawn(argv: list[bytes], env: dict[bytes, bytes], output: int) -> int:
+def spawn(argv: list[bytes], env: dict[bytes, bytes], streams: list[int]) -> int:
     """Start a session. In the Pythons of conda and uv os.posix_spawn cannot, and a fork is twice as slow."""
 
     def array(items: list[bytes]) -> object:
@@ -176,9 +181,8 @@ def spawn(argv: list[bytes], env: dict[bytes, bytes], output: int) -> int:
         libc.sigaddset(signals, ignored)
     libc.posix_spawnattr_setsigdefault(attributes, signals)
     libc.posix_spawn_file_actions_init(actions)
-    libc.posix_spawn_file_actions_addopen(actions, 0, b"/dev/null", os.O_RDONLY, 0)
-    for stream in (1, 2):
-        libc.posix_spawn_file_actions_adddup2(actions, output, stream)
+    for number, descriptor in enumerate(streams):
+        libc.posix_spawn_file_actions_adddup2(actions, descriptor, number)
     pid, variables = ctypes.c_int(), array([b"%s=%s" % item for item in env.items()])
     failure = libc.posix_spawn(ctypes.byref(pid), argv[0], actions, attributes, array(argv), variables)
     libc.posix_spawn_file_actions_destroy(actions)

@@ -40,14 +40,16 @@ class Survey:
         self._findings = Findings()
 
     async def findings(self) -> Findings:
-        scope = self._scope
-        if (basis := scope.basis) != self._basis:
-            found = await trio.to_thread.run_sync(_search, str(scope.caller.cwd), str(scope.root))
-            # Tests need the keys that are committed with them, and `git show` would print those anyway.
-            tracked = await _tracked(found)
-            found.keys = [key for key in found.keys if key not in tracked]
-            self._basis, self._findings = basis, found
+        if (basis := self._scope.basis) != self._basis:
+            self._findings, self._basis = await self.look(), basis
         return self._findings
+
+    async def look(self) -> Findings:
+        found = await trio.to_thread.run_sync(_search, str(self._scope.caller.cwd), str(self._scope.root))
+        # Tests need the keys that are committed with them, and `git show` would print those anyway.
+        tracked = await _tracked(found)
+        found.keys = [key for key in found.keys if key not in tracked]
+        return found
 
 
 def _search(*tops: str) -> Findings:

@@ -1,5 +1,6 @@
 """How commands start and end, in the sandbox and outside it."""
 
+import gc
 import os
 from dataclasses import replace
 
@@ -95,7 +96,6 @@ async def test_a_spawner_is_shared_and_goes_when_idle(sh, monkeypatch):
 
 
 async def test_parallel_commands_keep_their_own_output_and_leak_nothing(sh, access):
-    await sh.ok("true", access)
     before, outputs = len(os.listdir("/proc/self/fd")), {}
 
     async def run(number):
@@ -105,7 +105,9 @@ async def test_parallel_commands_keep_their_own_output_and_leak_nothing(sh, acce
         for number in range(30):
             nursery.start_soon(run, number)
     assert all((each.exit_code, each.output) == (n, f"{n}\n") for n, each in outputs.items())
-    assert len(os.listdir("/proc/self/fd")) == before
+    await sh.shell.aclose()
+    gc.collect()  # A trace is closed with its last reference.
+    assert len(os.listdir("/proc/self/fd")) <= before
 
 
 async def test_a_flood_keeps_its_ends_and_a_capped_copy(sh, access):
