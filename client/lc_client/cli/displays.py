@@ -10,12 +10,18 @@ from lc_client.cli.output import print_json, say, warn
 from lc_client.errors import RemoteError
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from lc_client.client import Client
     from lc_shared.events import Event
 
 
 class Display(Protocol):
     def event(self, event: Event) -> None: ...
+
+    def replay(self, events: Sequence[Event]) -> None:
+        for event in events:
+            self.event(event)
 
     def close(self) -> None:
         return  # Only one that redraws has anything to finish.

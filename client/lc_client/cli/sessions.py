@@ -88,8 +88,7 @@ def show(args: Namespace) -> int:
             say("\n\n".join(markdown(branch_of(entries))))
         else:
             with closing(whole_display(client)) as display:
-                for entry in branch_of(entries):
-                    display.event(entry)
+                display.replay(branch_of(entries))
     return 0
 
 

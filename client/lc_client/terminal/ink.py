@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import io
 import os
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, TextIO, cast
 
 from rich.color import Color, ColorSystem
-from rich.segment import Segment
-from rich.style import Style
+from rich.style import Style, StyleType
 from rich.text import Text
 
 from lc_client.terminal import theme
@@ -31,20 +32,12 @@ def terminal_size(file: TextIO) -> os.terminal_size:
     return os.terminal_size((columns or 80, lines or 24))
 
 
-class _Styles:
-    """All that a Text asks of a Console, whose import would be a twentieth of the terminal's start."""
-
-    def get_style(self, style: str | Style, default: Style | None = None) -> Style:
-        return Style.parse(style) if isinstance(style, str) else style
-
-
 class Ink:
     def __init__(self, columns: Callable[[], int], theme_name: str = "auto") -> None:
         self._columns = columns
         self.theme = theme.resolve(theme_name)
         self.tints = theme.tints(self.theme)
         self._colourless = theme.colourless()
-        self._console = cast("Console", _Styles())
 
     @property
     def width(self) -> int:
@@ -53,22 +46,39 @@ class Ink:
 
     def row(self, text: Text) -> str:
         """One line, left for the terminal to wrap, so that it is copied as one."""
-        # Assembling makes a span of the text's own style, which rendering would otherwise leave out.
-        return "".join(map(self._paint, Text.assemble(text).render(self._console)))
+        # Text.render does the same, but slowly: it works out the style of each piece anew.
+        plain, spans = text.plain, text.spans
+        if not spans:
+            return self.paint(plain, text.style)
+        cuts = sorted({0, len(plain), *(edge for span in spans for edge in span[:2])})
+        layers = [[text.style] for _ in cuts]
+        for start, end, style in spans:
+            for styles in layers[bisect_left(cuts, start) : bisect_left(cuts, end)]:
+                styles.append(style)
+        return "".join(self.paint(plain[a:b], *layers[n]) for n, (a, b) in enumerate(pairwise(cuts)))
 
-    def clipped(self, text: Text) -> str:
+    def paint(self, words: str, *styles: StyleType) -> str:
+        """Later styles are laid over earlier ones."""
+        on, off = _switches(styles, self.theme, self._colourless)
+        return f"{on}{words}{off}" if words else ""
+
+    def clipped(self, text: Text, indent: int = 0) -> str:
         text.expand_tabs(4)
-        text.truncate(self.width, overflow="ellipsis")
+        text.truncate(max(1, self.width - indent), overflow="ellipsis")
         return self.row(text)
 
     def wrap(self, text: Text, indent: int = 0) -> list[Text]:
-        return list(text.wrap(self._console, max(MIN_WIDTH // 2, self.width - indent), overflow="fold"))
+        width = max(MIN_WIDTH // 2, self.width - indent)
+        if text.plain.isprintable() and text.cell_len <= width:
+            return [text]
+        # Only justifying needs the console, whose import would be a twentieth of the terminal's start.
+        return list(text.wrap(cast("Console", None), width, overflow="fold"))
 
     def hanging(self, first: Text, rest: Text, rows: list[Text]) -> list[str]:
         """`rows`, with `first` before the first and `rest` before the others."""
         for row in rows:
             row.rstrip()
-        return [self.row(Text.assemble(rest if n else first, row)) for n, row in enumerate(rows)]
+        return [self.row(rest if n else first) + self.row(row) for n, row in enumerate(rows)]
 
     def paragraph(self, text: Text, lead: Text | None = None) -> list[str]:
         lead = lead or Text()
@@ -81,20 +91,17 @@ class Ink:
             file=io.StringIO(), width=self.width, height=25, markup=False, emoji=False, tab_size=4
         )
         lines = console.render_lines(renderable, pad=False)
-        return ["".join(map(self._paint, line)) for line in lines]
-
-    def _paint(self, segment: Segment) -> str:
-        if not segment.style:
-            return segment.text
-        return _effective(segment.style, self.theme, self._colourless).render(
-            segment.text, color_system=ColorSystem.EIGHT_BIT
-        )
+        return ["".join(self.paint(piece.text, piece.style or "") for piece in line) for line in lines]
 
 
 @lru_cache(maxsize=512)
-def _effective(style: Style, theme_name: str, colourless: bool) -> Style:
+def _switches(styles: tuple[StyleType, ...], theme_name: str, colourless: bool) -> tuple[str, str]:
+    """The sequences that switch a style on and off."""
+    style = Style.combine(Style.parse(each) if isinstance(each, str) else each for each in styles)
     # A link's address would travel inside a control sequence, unseen.
     style = style.update_link(None)
     if style.color and (number := theme.stand_ins(theme_name).get(style.color.name)):
         style += Style(color=Color.from_ansi(number))
-    return style.without_color if colourless else style
+    style = style.without_color if colourless else style
+    on, _, off = style.render("|", color_system=ColorSystem.EIGHT_BIT).partition("|")
+    return on, off

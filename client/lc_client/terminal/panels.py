@@ -28,7 +28,7 @@ LINE_LENGTH = 1000  # Cut before styling, which costs by the character.
 
 _NUMBERED = re.compile(r" *(\d+)(?:\t|$)(.*)")
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
-_GUTTER = Text("  │ ", "dim")
+_GUTTER = "  │ "
 
 
 class Panel:
@@ -106,8 +106,7 @@ class Panel:
         self.rows += self._ink.paragraph(title, Text("? ", "bold yellow"))
         diffs = approval.get("diffs", [])
         if approval["subject"] != ", ".join(diff["path"] for diff in diffs):
-            subject = Text(phrases.visible(approval["subject"]), "bold")
-            self.rows += self._ink.hanging(_GUTTER, _GUTTER, self._ink.wrap(subject, len(_GUTTER)))
+            self._line(_GUTTER, Text(phrases.visible(approval["subject"]), "bold"))
         for diff in diffs:
             self._file(diff)
             self._diff(diff)
@@ -137,9 +136,7 @@ class Panel:
         highlighter = Highlighter(path if self._syntax else "")
         for line in lines[: len(lines) - left_out]:
             if numbered := _NUMBERED.match(line):
-                self._line(
-                    Text(f"  │ {numbered[1]:>3} ", "dim"), highlighter.line(self._bounded(numbered[2]))
-                )
+                self._line(f"{_GUTTER}{numbered[1]:>3} ", highlighter.line(self._bounded(numbered[2])))
             else:
                 self._line(_GUTTER, Text(self._bounded(line), "dim"))
         self._more(left_out, "more line")
@@ -154,20 +151,23 @@ class Panel:
         highlighter = Highlighter(diff["path"] if tinted else "")
         for number, sign, line in islice(_numbered(lines), len(lines) - left_out):
             style = {"+": self._ink.tints["added"], "-": self._ink.tints["removed"]}.get(sign, "")
-            text = Text.assemble(
-                sign, " ", highlighter.line(self._bounded(line), finished=False), style=style
-            )
+            text = Text(f"{sign} {self._bounded(line)}", style)
+            if tinted:
+                text = Text.assemble(
+                    f"{sign} ", highlighter.line(self._bounded(line), finished=False), style=style
+                )
             if number or line:
-                self._line(Text(f"  │ {number:>3} ", "dim"), text)
+                self._line(f"{_GUTTER}{number:>3} ", text)
         self._more(left_out, "more line")
 
-    def _line(self, gutter: Text, text: Text) -> None:
+    def _line(self, gutter: str, text: Text) -> None:
+        ink, indent = self._ink, len(gutter)
         if self._full:
-            rest = _GUTTER + " " * (len(gutter) - len(_GUTTER))
-            self.rows += self._ink.hanging(gutter, rest, self._ink.wrap(text, len(gutter)))
+            rest = Text(_GUTTER.ljust(indent), "dim")
+            self.rows += ink.hanging(Text(gutter, "dim"), rest, ink.wrap(text, indent))
         else:
-            self.cut |= len(gutter) + text.cell_len > self._ink.width
-            self.rows.append(self._ink.clipped(Text.assemble(gutter, text)))
+            self.cut |= indent + text.cell_len > ink.width
+            self.rows.append(ink.paint(gutter, "dim") + ink.clipped(text, indent))
 
     def _brief(self, text: str, rows: int) -> str:
         if self._full or len(text) <= rows * self._ink.width:
@@ -185,7 +185,7 @@ class Panel:
     def _more(self, count: int, noun: str) -> None:
         if count:
             self.cut = True
-            self.rows.append(self._ink.clipped(Text(f"  │ … {plural(count, noun)}{self._hint}", "dim")))
+            self.rows.append(self._ink.clipped(Text(f"{_GUTTER}… {plural(count, noun)}{self._hint}", "dim")))
 
 
 def _counts(diff: FileDiff) -> Text:

@@ -12,7 +12,11 @@ from lc_client.terminal.ink import ERASE_DOWN, Ink, terminal_size
 from lc_client.terminal.renderer import Renderer
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from lc_shared.events import Event
+
+BATCH = 100
 
 
 class Printer:
@@ -22,7 +26,8 @@ class Printer:
         self, file: TextIO | None = None, *, own: str | None = None, footer: bool = True, theme: str = "auto"
     ) -> None:
         self._file = file or sys.stdout
-        self._ink = Ink(lambda: terminal_size(self._file).columns, theme)
+        self._size = terminal_size(self._file)
+        self._ink = Ink(lambda: self._size.columns, theme)
         self._renderer = Renderer(self._ink, own={own} if own else None, footer=footer)
         self._own = own
         self._live: list[str] = []
@@ -30,13 +35,21 @@ class Printer:
     def event(self, event: Event) -> None:
         if event["type"] == "user" and event["origin"] == self._own:
             return
+        self._size = terminal_size(self._file)
         self._renderer.event(event)
         live = [] if event["type"] == "approval" else self._renderer.live()  # A prompt may follow.
         if event["type"] == "progress" and "id" not in event:
             live.append(self._ink.clipped(Text(phrases.progress(event), "dim")))
         elif event["type"] == "request" and self._own:
             live.append(self._ink.clipped(Text("Waiting for the model", "dim")))
-        self._draw(live[-max(1, terminal_size(self._file).lines - 2) :])
+        self._draw(live[-max(1, self._size.lines - 2) :])
+
+    def replay(self, events: Sequence[Event]) -> None:
+        """Nothing of the past is in progress, so it needs no live rows and few writes."""
+        for number, event in enumerate(events, 1):
+            self._renderer.event(event)
+            if number % BATCH == 0:
+                self._draw([])
 
     def close(self) -> None:
         self._renderer.end_reply()

@@ -1,9 +1,11 @@
 import io
+import random
 import re
 
 import pyte
 import pytest
 from rich.cells import cell_len
+from rich.console import Console
 from rich.text import Text
 
 from lc_client.terminal import phrases, questions, theme
@@ -61,6 +63,25 @@ def printed(events):
 
 def transcribed(events, **options):
     return "".join(map(Transcript(**options).event, events))
+
+
+def test_styles_overlap_as_rich_has_them():
+    chance, ink, console = random.Random(1), Ink(lambda: 80, "dark"), Console(color_system="256")
+    styles = ["", "bold", "red", "dim italic", "not bold", "green on color(22)"]
+    for _ in range(200):
+        text = Text("some 漢字 words", chance.choice(styles))
+        for style in chance.choices(styles, k=chance.randrange(5)):
+            text.stylize(style, *sorted(chance.sample(range(16), 2)))
+        pieces = Text.assemble(text).render(console)
+        assert ink.row(text) == "".join(ink.paint(piece.text, piece.style or "") for piece in pieces)
+
+
+def test_the_past_is_replayed_with_nothing_drawn_twice():
+    events = [reply("A **word**."), *call("bash", {"command": "true"}, "fine")] * 70 + [DONE]
+    printer = Printer(file := io.StringIO())
+    printer.replay(events)
+    printer.close()
+    assert file.getvalue().splitlines() == fed(events).take()
 
 
 def test_a_diff_has_counts_and_line_numbers():
