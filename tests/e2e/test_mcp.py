@@ -195,6 +195,7 @@ def test_broken_servers_cost_only_their_own_tools(lc, model):
         "unset": {"command": "x", "args": ["${NOT_SET}"]},
         "typo": {"command": "x", "tool": ["a"]},
         "off": {"command": "x", "disabled": True},
+        "not on": {"command": "x", "enabled": False},
         "empty": None,
     }
     (lc.cwd / ".mcp.json").write_text(json.dumps({"mcpServers": servers}))

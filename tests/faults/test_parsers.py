@@ -28,7 +28,7 @@ from lc_daemon.policy.rules import allowing, parse_rule
 from lc_daemon.policy.spellings import commands_in
 from lc_daemon.policy.suggestions import rules_for
 from lc_daemon.reading import Unreadable
-from lc_daemon.sessions.log import Log
+from lc_daemon.sessions.log_reader import read_log
 from lc_daemon.sessions.recovery import recovery_entries
 from lc_daemon.sessions.state import State
 from lc_daemon.sessions.tree import Tree
@@ -129,7 +129,7 @@ def a_damaged_log_opens_shows_and_goes_on(rng):
     with tempfile.NamedTemporaryFile("w") as file:
         print(*map(json.dumps, records), sep="\n", file=file, flush=True)
         try:
-            log = Log.read(Path(file.name), Path("/"))
+            log = read_log(Path(file.name), Path("/"))
         except LcError as error:
             assert "newer lc" in str(error)
             return

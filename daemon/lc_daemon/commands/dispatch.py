@@ -44,7 +44,7 @@ async def _run(session: Session, text: str) -> Say | Prompt:
             return await commands[name].run(arguments, context)
     if os.path.exists(f"/{name.rstrip(',:?')}"):  # "/tmp is full" is a prompt.
         return Prompt(text)
-    meant = _OTHER_NAMES.get(name, name[:100])
+    meant = _OTHER_NAMES.get(name, name[:100].lower())
     near = [f"Did you mean /{found}?" for found in difflib.get_close_matches(meant, commands, 1)]
     hints = [*near, "See /help.", *session.scope.project.warnings]
     raise UsageError(f"There is no command /{name[:100]}. {' '.join(hints)}")

@@ -1,9 +1,8 @@
-"""Moving about in a session, and between sessions: /tree, /reset, /fork, /clone, /name and /sessions."""
+"""Going on from another point of a session: /tree, /reset, /fork and /clone."""
 
 from lc_daemon.commands.builtin import session_of
 from lc_daemon.plugin_api import Command, Context, Say, UsageError, hook
 from lc_daemon.sessions.forking import fork
-from lc_daemon.sessions.setup import check_setup
 from lc_daemon.sessions.state import headline
 from lc_daemon.sessions.tree import Tree
 from lc_shared.methods.sessions import Choice
@@ -78,31 +77,6 @@ async def clone(arguments: str, context: Context) -> Say:
     return Say(f"Session {new.id} is a copy of {session.id}.", switch=new.id)
 
 
-async def name(arguments: str, context: Context) -> Say:
-    session = session_of(context)
-    if arguments:
-        await check_setup(session, {"name": arguments})
-        session.configure({"name": arguments})
-    called = session.state.setup.get("name")
-    return Say(f"Session {session.id} is called {called}." if called else "It has no name. Say /name NAME.")
-
-
-async def sessions(arguments: str, context: Context) -> Say:
-    session = session_of(context)
-    if arguments:
-        other = await session.hub.find(arguments, session.scope.caller)
-        return Say(f"Session {other.id}: {other.state.title}", switch=other.id)
-    choices: list[Choice] = [
-        {
-            "label": f"{row['id']}  {row['status']:<11}  {row['name'] or row['title']}",
-            "command": f"/sessions {row['id']}",
-            "current": row["id"] == session.id,
-        }
-        for row in await session.hub.rows(context.cwd, limit=100)
-    ]
-    return Say("\n".join(choice["label"] for choice in choices) or "There are no sessions here.", choices)
-
-
 def _number(text: str, first: int, last: int, command: str) -> int:
     if not (text.isdecimal() and len(text) < 10 and first <= int(text) <= last):
         raise UsageError(f"{command} takes a number from {first} to {last}. Alone, it lists them.")
@@ -116,6 +90,4 @@ def lc_commands() -> list[Command]:
         Command("reset", "Start afresh; the old conversation stays in /tree", reset),
         Command("fork", "Start a new session from just before the nth prompt", fork_at, "[n]"),
         Command("clone", "Copy the current branch to a new session", clone),
-        Command("name", "Name this session", name, "[name]"),
-        Command("sessions", "List this directory's sessions, or switch to one", sessions, "[session]"),
     ]

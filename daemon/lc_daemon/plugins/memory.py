@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -123,6 +124,7 @@ def ranked(memories: Sequence[Memory], query: str) -> list[Memory]:
 
 
 def _terms(text: str) -> set[str]:
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))  # Accents do not count.
     # Chinese and Japanese have no spaces, so there each character is a word.
     words = set(re.findall(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+", text.casefold())) - set(_FILLER.split())
     return {re.sub(r"(?<=\w{3})(ing|ed|es|e|s)$", "", word) for word in words}

@@ -136,7 +136,7 @@ class Daemon:
             finally:
                 self.connections.discard(connection)
                 self._last_client = trio.current_time()
-        self.hub.idle.release()
+        self.hub.release_idle()
 
     async def _leave_when_forgotten(self, seconds: float) -> None:
         while trio.current_time() < self._last_client + seconds:

@@ -31,7 +31,7 @@ async def keep_house(hub: Hub) -> None:
     untidy, closed, blocks = False, False, sys.getallocatedblocks()
     while True:
         began, changes, sessions = time.process_time(), hub.changes, set(hub.live)
-        hub.idle.release()
+        hub.release_idle()
         in_use = {each.scope.root for each in hub.live.values() if each.runner.active or each.users}
         hub.library.release_idle(in_use)
         untidy |= release_trackers(in_use)

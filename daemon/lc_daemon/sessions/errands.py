@@ -1,22 +1,16 @@
 """What a session does outside its runs: slash commands, the user's own commands, undo and merges."""
 
-from __future__ import annotations
-
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import TYPE_CHECKING
 
 import trio
 
 from lc_daemon.errors import LcError, UsageError
 
-if TYPE_CHECKING:
-    from lc_daemon.sessions.session import Session
-
 
 class Errands:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, running: Callable[[], bool]) -> None:
+        self._running = running
         self._scopes: set[trio.CancelScope] = set()
         self._rearranging = trio.Lock()
 
@@ -24,7 +18,7 @@ class Errands:
     async def at_rest(self, command: str) -> AsyncIterator[None]:
         """For a command that rearranges the conversation. A run that starts meanwhile waits for it."""
         async with self._rearranging:
-            if self._session.runner.active:
+            if self._running():
                 raise UsageError(f"{command} has to wait until the run has ended. Stop it, or wait.")
             yield
 

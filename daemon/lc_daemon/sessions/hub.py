@@ -14,9 +14,10 @@ from lc_daemon.errors import LcError, UsageError
 from lc_daemon.library.service import Library
 from lc_daemon.models.service import Models
 from lc_daemon.registry import Registry
-from lc_daemon.sessions.idle import Idle
+from lc_daemon.sessions.idle import Idle, in_use
 from lc_daemon.sessions.index import Index
 from lc_daemon.sessions.log import Header, Log
+from lc_daemon.sessions.log_reader import read_log
 from lc_daemon.sessions.recovery import recovery_entries
 from lc_daemon.sessions.search import Search
 from lc_daemon.sessions.session import UNSTORED, Session
@@ -39,7 +40,7 @@ class Hub:
         self.live: dict[str, Session] = {}
         self.changes, self.changed = 0, trio.Event()  # For those who watch all sessions.
         self._in_transit: dict[str, trio.Event] = {}  # Being loaded or closed: a log has one writer.
-        self.idle = Idle(self)
+        self.idle = Idle()
 
     @property
     def busy(self) -> bool:
@@ -70,6 +71,8 @@ class Hub:
         id, cwd = reference, caller.cwd
         if id not in self.live:
             id, cwd = await self.index.identify(reference, cwd)
+        if (stale := self.live.get(id)) and not in_use(stale) and stale.log.altered:
+            await self.close(stale)
         while id in self._in_transit:
             await self._in_transit[id].wait()
         session = self.live.get(id) or await self._load(id, cwd, caller)
@@ -93,6 +96,14 @@ class Hub:
     def note_change(self) -> None:
         self.changed.set()
         self.changes, self.changed = self.changes + 1, trio.Event()
+
+    def release_idle(self) -> None:
+        async def release(session: Session) -> None:
+            if not in_use(session):  # A request may have come since it was chosen.
+                await self.close(session)
+
+        for session in self.idle.due(self.live.values()):
+            self.nursery.start_soon(release, session)
 
     async def close(self, session: Session, *, delete: bool = False) -> None:
         if self.live.get(session.id) is not session:
@@ -140,7 +151,7 @@ class Hub:
     async def _load(self, id: str, cwd: Path, caller: Caller) -> Session:
         self._in_transit[id] = trio.Event()
         try:
-            log = await trio.to_thread.run_sync(Log.read, self.log_path(id), cwd)
+            log = await trio.to_thread.run_sync(read_log, self.log_path(id), cwd)
             kept = self.idle.caller_of(id)
             own = replace(kept or caller, cwd=log.header.directory)
             session = Session(self, log, own, await self.library.project(own))

@@ -1,17 +1,12 @@
 """Which idle sessions leave memory, and when. Their logs bring them back."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 import trio
 
 from lc_daemon.caller import Caller
 from lc_daemon.messages import AssistantMessage
 from lc_daemon.sessions.session import Session
-
-if TYPE_CHECKING:
-    from lc_daemon.sessions.hub import Hub
 
 IDLE_SECONDS = 30 * 60
 MAX_IDLE = 16
@@ -21,14 +16,14 @@ MAX_CALLERS = 32
 
 
 class Idle:
-    def __init__(self, hub: Hub) -> None:
-        self._hub = hub
+    def __init__(self) -> None:
         self._callers: dict[str, tuple[Caller, float]] = {}  # Of sessions let go early, and their last use.
 
-    def release(self) -> None:
-        idle = [session for session in self._hub.live.values() if not _in_use(session)]
+    def due(self, live: Iterable[Session]) -> list[Session]:
+        """Those that should leave now."""
+        idle = [session for session in live if not in_use(session)]
         idle.sort(key=lambda session: -session.last_used)
-        now, held = trio.current_time(), 0
+        now, held, due = trio.current_time(), 0, []
         for rank, session in enumerate(idle):
             age = now - session.last_used
             spare = _spare_bytes(session) if age > PAUSE_SECONDS and not session.family.parent else 0
@@ -36,11 +31,12 @@ class Idle:
             ephemeral = session.log.path is None and bool(session.entries) and not session.family.parent
             surplus = rank >= MAX_IDLE and not session.bench.shell.busy
             if age > IDLE_SECONDS or ephemeral or surplus or large:
-                self._hub.nursery.start_soon(self._close, session)
+                due.append(session)
             else:
                 held += spare
         latest = list(self._callers.items())[-MAX_CALLERS:]
         self._callers = {id: (caller, used) for id, (caller, used) in latest if now - used < IDLE_SECONDS}
+        return due
 
     def keep_caller(self, session: Session) -> None:
         """Its environment is in no log, and a steer from another shell must not replace it."""
@@ -53,14 +49,10 @@ class Idle:
     def forget_caller(self, id: str) -> None:
         self._callers.pop(id, None)
 
-    async def _close(self, session: Session) -> None:
-        if not _in_use(session):  # A request may have come since it was chosen.
-            await self._hub.close(session)
 
-
-def _in_use(session: Session) -> bool:
+def in_use(session: Session) -> bool:
     itself = session.runner.active or session.users or session.feed.subscribers
-    return bool(itself) or any(map(_in_use, session.family.children))
+    return bool(itself) or any(map(in_use, session.family.children))
 
 
 def _spare_bytes(session: Session) -> int:

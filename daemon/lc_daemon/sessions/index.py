@@ -9,8 +9,8 @@ from typing import Any, cast
 import msgspec
 import trio
 
-from lc_daemon.errors import LcError, UsageError
-from lc_daemon.sessions.log import Header, Log
+from lc_daemon.errors import UsageError
+from lc_daemon.sessions.log_reader import LogReader, stored_logs
 from lc_daemon.sessions.state import State
 from lc_shared.methods.sessions import SessionRow
 from lc_shared.text import scrub
@@ -118,7 +118,7 @@ class Index:
     def _change(self, statement: str, *values: Any) -> None:
         try:
             self._db.execute(statement, values)
-        except sqlite3.Error as error:  # A full disk, say. The log is the truth, so the run goes on.
+        except (sqlite3.Error, OverflowError) as error:  # The log is the truth, so the run goes on.
             logger.warning("The index was not updated: %s", error)
 
     def _size(self, session: str) -> int | None:
@@ -129,20 +129,20 @@ class Index:
 
     def _compare(self, known: dict[str, list[Any]]) -> tuple[set[str], list[SessionRow]]:
         """The sessions whose logs have gone, and new rows for those whose logs have changed."""
-        stored, rows = {path.stem for path in self._logs.glob("*.jsonl")}, []
-        for session in stored:
+        stored, rows = stored_logs(self._logs), []
+        for session, file in stored.items():
             cwd, size = known.get(session, ("/", None))
-            if size is not None and size == self._size(session):
+            if size == file.st_size:
                 continue
-            log = Log(Header.new(session, Path(cwd)), self._logs / f"{session}.jsonl")
+            log = LogReader(self._logs / f"{session}.jsonl", Path(cwd))
             try:
                 # An entry at a time: to free a whole log at once would stall every stream.
-                state = State(log.scan())
-            except (LcError, OSError) as error:
-                logger.warning("Not indexed: %s", error)
+                state = State(log.entries())
+            except Exception as error:  # One bad log must not keep the daemon from starting.
+                logger.warning("Session %s is not indexed: %s", session, error)
                 continue
             rows.append(state.row(log.header, state.resting_status))
-        return known.keys() - stored, rows
+        return known.keys() - stored.keys(), rows
 
 
 def _open(path: Path | str) -> sqlite3.Connection:

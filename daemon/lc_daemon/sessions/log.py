@@ -3,8 +3,6 @@
 import bisect
 import os
 import time
-from codecs import BOM_UTF8
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
@@ -13,9 +11,8 @@ import msgspec
 import trio
 
 from lc_daemon.errors import LcError
-from lc_daemon.log_lines import lines_of
 from lc_shared.branches import branch_of
-from lc_shared.events import EVENTS, Entry
+from lc_shared.events import Entry
 from lc_shared.text import scrub
 
 VERSION = 1
@@ -51,7 +48,8 @@ class Log:
         self.entries: list[Entry] = []
         self.stored = False
         self.damaged: list[int] = []  # The lines that could not be read.
-        self.size = 0  # Of the records known to be whole. Whatever follows is trimmed before a write.
+        self.size = 0  # Of the records known to be whole.
+        self.torn = 0  # The bytes that follow those. They are trimmed before a write.
         self._file: int | None = None
         self._new = False
         self._closed = False
@@ -59,6 +57,18 @@ class Log:
     @property
     def head(self) -> int:
         return self.entries[-1]["seq"] if self.entries else 0
+
+    @property
+    def altered(self) -> bool:
+        """Someone has edited, replaced or deleted the file, so what was appended now could be lost."""
+        if not (self.path and self.stored):
+            return False
+        try:
+            found = self.path.stat()
+        except FileNotFoundError:
+            return True
+        replaced = self._file is not None and not os.path.samestat(found, os.fstat(self._file))
+        return replaced or found.st_size != self.size + self.torn
 
     def since(self, seq: int) -> list[Entry]:
         return self.entries[bisect.bisect_right(self.entries, seq, key=_seq) :]
@@ -84,6 +94,9 @@ class Log:
         return self.entries[-1]
 
     def store(self) -> None:
+        """Call it before input is taken."""
+        if self.altered:
+            raise LcError(f"{self.path} was changed outside lc. Leave the session, and open it again.")
         if self.stored or self.path is None:
             return
         records = ({key: value for key, value in entry.items() if key != "session"} for entry in self.entries)
@@ -108,6 +121,7 @@ class Log:
                 self.path.parent.mkdir(exist_ok=True)
                 self._file = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
                 os.ftruncate(self._file, self.size)
+                self.torn = 0
                 if self.size and os.pread(self._file, 1, self.size - 1) != b"\n":
                     data = b"\n" + data
             rest = memoryview(data)
@@ -127,62 +141,6 @@ class Log:
         if self._file is not None:
             os.close(self._file)
             self._file = None
-
-    @classmethod
-    def read(cls, path: Path, cwd: Path) -> "Log":
-        """Blocks, so call it in a thread. `cwd` stands in if the header is damaged."""
-        log = cls(Header.new(path.stem, cwd), path)
-        log.entries, log.stored = list(log.scan()), True
-        return log
-
-    def scan(self) -> Iterator[Entry]:
-        """The file's entries, none of which is kept. The header, the size and the damage are noted."""
-        held: Entry | None = None  # Only the next entry shows whether its number is right.
-        floor = 0
-        for number, entry in self._records():
-            if held and floor < entry["seq"] < held["seq"]:  # It would shut out all that follow.
-                held = None
-                self.damaged.append(number - 1)
-            if entry["seq"] <= (held["seq"] if held else floor):
-                self.damaged.append(number)
-                continue
-            if held:
-                floor = held["seq"]
-                yield held
-            held = entry
-        if held:
-            yield held
-
-    def _records(self) -> Iterator[tuple[int, Entry]]:
-        assert self.path
-        # A thread that lets go of the GIL for many small reads takes it back before the loop can.
-        with self.path.open("rb", buffering=1 << 20) as file:
-            for number, (line, size) in enumerate(lines_of(file), 1):
-                try:
-                    if line.strip() and (entry := self._parse(line, number)):
-                        yield number, entry
-                except (msgspec.DecodeError, ValueError, KeyError, TypeError, RecursionError):
-                    self.damaged.append(number)
-                    if not line.endswith(b"\n"):
-                        break
-                self.size += size
-
-    def _parse(self, line: bytes, number: int) -> Entry | None:
-        record = msgspec.json.decode(line.removeprefix(BOM_UTF8))
-        if number == 1 and "format" in record:
-            if record["version"] > VERSION:
-                raise LcError(
-                    f"{self.path} was written by a newer lc (format {record['version']}; "
-                    f"this one reads up to {VERSION}). Upgrade lc to open it."
-                )
-            # The file's name is the id, so that a copy is a session of its own.
-            self.header = msgspec.convert(record | {"id": self.header.id}, Header)
-            return None
-        msgspec.convert(record, EVENTS[record["type"]])
-        if not (record["parent"] < record["seq"] and record["time"] >= 0):
-            raise ValueError("It follows itself, or has no time.")
-        record["session"] = self.header.id
-        return cast(Entry, record)
 
 
 def _seq(entry: Entry) -> int:

@@ -14,7 +14,7 @@ from lc_daemon.caller import Caller
 from lc_daemon.errors import LcError, UsageError, describe
 from lc_daemon.sessions.options import for_input, for_resuming
 from lc_daemon.sessions.run import Run
-from lc_daemon.sessions.tasks.results import report_end
+from lc_daemon.sessions.tasks.results import result_of
 from lc_shared.events import Input, Outcome, RunEnd, RunOptions
 
 if TYPE_CHECKING:
@@ -137,6 +137,14 @@ class Runner:
             return
         self.active = False
         self._idle.set()
-        report_end(session, end)
+        if session.unwatched and end["outcome"] not in ("stopped", "interrupted"):  # Those are no news.
+            self._report(end)
         session.announce()
         session.spawn(session.log.sync)
+
+    def _report(self, end: RunEnd) -> None:
+        session = self._session
+        result = result_of(session.state, session.row(), end, session.isolation.unmerged)
+        if session.log.stored:
+            session.hub.results.add(result)
+        session.hub.notifier.ended(session.scope, result)

@@ -15,6 +15,7 @@ import trio
 
 from lc_daemon.errors import LcError
 from lc_daemon.log_lines import lines_of
+from lc_daemon.sessions.log_reader import stored_logs
 
 logger = logging.getLogger(__name__)
 
@@ -89,8 +90,7 @@ class Search:
 
     def _differing(self, database: sqlite3.Connection) -> list[str]:
         known = dict(database.execute("SELECT session, size FROM logs"))
-        files = os.scandir(self._logs) if self._logs.is_dir() else ()
-        found = {file.name[:-6]: file.stat() for file in files if file.name.endswith(".jsonl")}
+        found = stored_logs(self._logs)
         grown = [session for session, file in found.items() if known.get(session) != file.st_size]
         return [*known.keys() - found.keys(), *sorted(grown, key=lambda session: found[session].st_mtime)]
 

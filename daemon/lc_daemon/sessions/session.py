@@ -61,7 +61,7 @@ class Session:
         view = self.view_of([])
         self.agent = Agent(self.scope, self.bench, view, SessionHost(self), hub.models, hub.registry)
         self.runner = Runner(self)
-        self.errands = Errands(self)
+        self.errands = Errands(lambda: self.runner.active)
         self.isolation = Isolation(self)
         self.waiting = ""  # What its run waits for before it starts.
         self.family = Family(self)

@@ -126,6 +126,8 @@ def _unknown(key: Key, names: Iterable[str]) -> Mistake:
         cure = "A key never stands in a file: export it, and name the variable in a provider's `api_key_env`."
     elif key[1:] and key[-1] in known():
         cure = f"Move `{key[-1]}` above the first [table]."
+    elif key[0] == "models" and key[-1][:1].isdigit():
+        cure = f"A name with a dot in it needs quotes: `{join_key(('models', '.'.join(key[1:])))}`."
     else:
         nearest = get_close_matches(key[-1].lower(), list(names), n=1, cutoff=0)[0]
         cure = f"Did you mean `{join_key((*key[:-1], nearest))}`?"

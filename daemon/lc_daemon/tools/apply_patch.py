@@ -1,6 +1,7 @@
 """The `apply_patch` tool."""
 
 import stat
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import NamedTuple
 
@@ -71,20 +72,21 @@ def _take(step: _Step, tree: Tree, access: FileAccess, umask: int) -> None:
         tree[source] = None
         return
     data = access.data_of(source, tree) if source else b""
-    mark, text = decode(data)
-    try:
-        text = apply_hunks(text, patch.hunks)
-    except ToolError as error:
-        raise ToolError(f"Nothing was changed. {patch.source}: {error}") from None
+    if patch.hunks:  # Without any, a binary file can be moved or deleted too.
+        try:
+            mark, text = decode(data)
+            data = encode(mark + apply_hunks(text, patch.hunks))
+        except ToolError as error:
+            raise ToolError(f"Nothing was changed. {patch.source}: {error}") from None
     if source and not patch.copy:
         tree[source] = None
     if target is None:
-        if patch.hunks and text:
+        if patch.hunks and data.removeprefix(BOM_UTF8):
             raise ToolError(f"Nothing was changed. {patch.source} holds more than the patch deletes.")
         return
     if tree[target] and source:
         raise ToolError(f"Nothing was changed. {patch.target} exists; delete it first to replace it.")
-    data, mode = encode(mark + text), old.mode if old else None
+    mode = old.mode if old else None
     if replaced := tree[target]:
         data = in_style_of(replaced.data, data)
     if patch.executable is not None:

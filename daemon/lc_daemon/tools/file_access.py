@@ -1,11 +1,8 @@
 """The one way from a tool call to the files: resolve, ask, lock, snapshot, write."""
 
-from __future__ import annotations
-
 import stat
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import trio
 
@@ -13,15 +10,13 @@ from lc_daemon.errors import ToolError
 from lc_daemon.plugin_api.context import Context
 from lc_daemon.plugin_api.files import Stat
 from lc_daemon.policy.actions import Change, Read
+from lc_daemon.tools.workbench import Workbench
 from lc_daemon.workspace.diffs import MAX_DIFF_BYTES, file_diff
 from lc_daemon.workspace.locks import locked
 from lc_daemon.workspace.paths import absolute, as_commands_see, name_of
 from lc_daemon.workspace.transaction import Content, Tree, apply, confirm, explaining, kind_of, load
 from lc_shared.events import FileDiff, ToolCall
 from lc_shared.text import some
-
-if TYPE_CHECKING:
-    from lc_daemon.tools.workbench import Workbench
 
 MAX_FILES = 2000  # In one change.
 MAX_EDITED_BYTES = 16 << 20  # Matching a text takes many times its size in memory.

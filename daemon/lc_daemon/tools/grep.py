@@ -13,6 +13,7 @@ from lc_daemon.plugin_api import Context, Tool, ToolError, Touches, hook, tool
 from lc_daemon.plugin_api.files import FileSystem
 from lc_daemon.tools.context import bench_of
 from lc_daemon.tools.file_access import access_of
+from lc_daemon.workspace.diffs import is_binary
 from lc_daemon.workspace.editing.text import shown
 from lc_daemon.workspace.lines import Line, LineReader
 from lc_daemon.workspace.search.globs import Glob
@@ -42,6 +43,8 @@ async def grep(params: Params, context: Context) -> str:
     bench, access = bench_of(context), access_of(context)
     path, found = await access.admit(params.path or ".")
     folder, file = (path, None) if stat.S_ISDIR(found.mode) else (path.parent, path.name)
+    if file and is_binary(await LineReader(bench.files, path, found.size).head()):
+        return f"{access.name(path)} was not searched: it is binary, or text that is not UTF-8."
     # A file that was named has just been judged, and perhaps approved.
     hidden = cache(lambda name: name != file and bench.gate.hides(folder / name))
     hits: list[Hit] = []

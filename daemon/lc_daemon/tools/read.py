@@ -58,7 +58,7 @@ async def read(params: Params, context: Context) -> str | Result:
 async def _excerpt(reader: LineReader, params: Params, size: int, room: int) -> str:
     if min(params.offset or 0, params.limit or 0, params.column or 0) < 0:
         raise ToolError("offset, limit and column count from 1.")
-    first, skip = params.offset or 1, (params.column or 1) - 1
+    first, skip = params.offset or 1, min((params.column or 1) - 1, size + room)
     count, width = (1, room) if params.column else (params.limit or MAX_LINES, MAX_LINE_BYTES)
     await reader.skip_to(first)
     rows: list[str] = []

@@ -70,3 +70,4 @@ def test_rare_words_rank_first():
     notes = [Memory(*each) for each in enumerate(texts)]
     assert [note.id for note in ranked(notes, "Why is the Postgres test failing?")] == [1, 2, 0]
     assert [note.id for note in ranked(notes, "修复数据库")] == [4]
+    assert ranked([note := Memory(1, "Le café")], "CAFE") == ranked([note], "cafe\u0301") == [note]

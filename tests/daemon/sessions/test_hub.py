@@ -1,5 +1,8 @@
 import gc
+import json
+import os
 import weakref
+from contextlib import suppress
 from types import ModuleType
 
 import pytest
@@ -8,11 +11,13 @@ import trio.testing
 
 from lc_daemon.agent.pictures import store_pictures
 from lc_daemon.caller import Caller
+from lc_daemon.errors import LcError
 from lc_daemon.messages import Picture
 from lc_daemon.plugin_api import Environment, hook
 from lc_daemon.registry import Registry
 from lc_daemon.sessions.hub import Hub
 from lc_daemon.sessions.idle import IDLE_SECONDS, MAX_IDLE_BYTES, PAUSE_SECONDS
+from lc_daemon.sessions.log_reader import read_log
 
 
 @pytest.fixture
@@ -32,7 +37,8 @@ async def used(hub, text="", image=b""):
     session = await hub.create(caller(hub, "owner"))
     session.log.store()
     images = store_pictures(session.scope.folder, [Picture("image/png", image)])
-    session.record({"type": "user", "input": 0, "delivery": "prompt", "text": text, "images": images})
+    prompt = {"input": 0, "delivery": "prompt", "origin": "", "text": text, "images": images}
+    session.record({"type": "user", **prompt})
     session.has_caller = True
     session.announce()
     return session
@@ -40,7 +46,7 @@ async def used(hub, text="", image=b""):
 
 async def after(seconds, hub, clock):
     clock.jump(seconds)
-    hub.idle.release()
+    hub.release_idle()
     await trio.testing.wait_all_tasks_blocked()
     return set(hub.live)
 
@@ -93,3 +99,35 @@ async def test_two_requests_at_once_both_wait_for_a_plugins_environment(tmp_path
     hub.index.close()
     assert len(made) == 1
     assert used == made * 2
+
+
+@pytest.mark.parametrize(("new", "renamed"), [("SECRET", True), ("-", False), ("a longer text", False)])
+async def test_a_log_that_was_edited_behind_the_daemons_back_is_read_again(hub, new, renamed):
+    session = await used(hub, "secret")
+    text = (path := session.log.path).read_text().replace("secret", new)
+    if renamed:
+        path.unlink()
+    path.write_text(text)
+    with session.used(), pytest.raises(LcError, match="changed outside lc"):
+        await session.runner.accept({"type": "input", "text": "lost", "delivery": "prompt", "origin": ""})
+    (await hub.find(session.id, caller(hub, "owner"))).record({"type": "note", "text": "more"})
+    assert [entry["text"] for entry in read_log(path, hub.state).entries] == [new, "more"]
+
+    path.unlink()
+    with pytest.raises(LcError, match="has been deleted"):
+        await hub.find(session.id, caller(hub, "owner"))
+
+
+async def test_strays_among_the_logs_cost_neither_the_list_nor_the_search(hub):
+    session = await used(hub, "needle")
+    folder = session.log.path.parent
+    (folder / "folder.jsonl").mkdir()
+    (folder / "link.jsonl").symlink_to("nowhere")
+    os.mkfifo(folder / "pipe.jsonl")
+    with suppress(OSError):  # macOS has no such names.
+        (folder / "caf\udce9.jsonl").touch()
+    far = {"seq": 1, "parent": 0, "time": 10**19, "type": "run_end", "outcome": "done", "error": None}
+    (folder / "far.jsonl").write_text(json.dumps(far))
+    await hub.index.reconcile()
+    assert [row["id"] for row in await hub.rows(None)] == [session.id]
+    assert [found.session for found in await hub.search.find("needle", 5)] == [session.id]

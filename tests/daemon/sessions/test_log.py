@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from lc_daemon import log_lines
 from lc_daemon.errors import LcError
 from lc_daemon.sessions.log import Header, Log
+from lc_daemon.sessions.log_reader import read_log
 
 
 @pytest.fixture
@@ -21,11 +22,11 @@ def path(tmp_path):
 
 
 def texts(path):
-    return [entry["text"] for entry in Log.read(path, Path("/")).entries]
+    return [entry["text"] for entry in read_log(path, Path("/")).entries]
 
 
 def add(path, text):
-    log = Log.read(path, Path("/"))
+    log = read_log(path, Path("/"))
     log.append({"type": "notice", "text": text})
     log.close()
 
@@ -36,14 +37,14 @@ def test_a_last_record_torn_at_any_byte_is_all_that_is_lost(path):
         path.write_bytes(whole[:size])
         add(path, "four")
         assert texts(path) == ["one", "two\u2028\n", "four"]
-        assert Log.read(path, Path("/")).damaged == []
+        assert read_log(path, Path("/")).damaged == []
 
 
 def test_a_log_that_an_editor_has_saved_opens_whole(path):
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())
     add(path, "four")
     assert texts(path) == ["one", "two\u2028\n", "thrée", "four"]
-    assert bytes(Log.read(path, Path("/")).header.directory) == b"/srv/caf\xe9"
+    assert bytes(read_log(path, Path("/")).header.directory) == b"/srv/caf\xe9"
 
 
 @settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -55,21 +56,21 @@ def test_junk_in_place_of_any_record_costs_that_record(path, lost, junk):
     lines[lost] = junk
     copy.write_bytes(b"\n".join(lines) + b"\n")
     kept = [text for line, text in enumerate(texts(path), 1) if line != lost]
-    assert [entry["text"] for entry in Log.read(copy, Path("/")).branch()] == kept
+    assert [entry["text"] for entry in read_log(copy, Path("/")).branch()] == kept
 
 
 def test_a_log_from_a_newer_lc_is_refused_and_untouched(path):
     newer = path.read_bytes().replace(b'"version":1', b'"version":2')
     path.write_bytes(newer)
     with pytest.raises(LcError, match="newer lc"):
-        Log.read(path, Path("/"))
+        read_log(path, Path("/"))
     assert path.read_bytes() == newer
 
 
 def test_a_number_that_is_too_high_costs_its_own_record_alone(path):
     path.write_bytes(path.read_bytes().replace(b'"seq":1,', b'"seq":9,'))
     assert texts(path) == ["two\u2028\n", "thrée"]
-    assert Log.read(path, Path("/")).damaged == [2]
+    assert read_log(path, Path("/")).damaged == [2]
 
 
 def test_a_line_over_the_limit_costs_itself_and_stays_in_the_file(path, monkeypatch):
@@ -78,4 +79,4 @@ def test_a_line_over_the_limit_costs_itself_and_stays_in_the_file(path, monkeypa
     monkeypatch.setattr(log_lines, "MAX_LINE", 1000)
     add(path, "five")
     assert texts(path) == ["one", "two\u2028\n", "thrée", "four", "five"]
-    assert Log.read(path, Path("/")).damaged == [5] and b"x" * 2000 in path.read_bytes()
+    assert read_log(path, Path("/")).damaged == [5] and b"x" * 2000 in path.read_bytes()

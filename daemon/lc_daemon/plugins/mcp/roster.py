@@ -121,7 +121,7 @@ def roster(pool: Pool, context: Context) -> tuple[list[Server], dict[str, str]]:
     servers, mistakes, definitions = [], {}, set()
     for name, table in sorted(tables(context).items()):
         try:
-            if not (settings := parse(table)).disabled:
+            if (settings := parse(table)).enabled and not settings.disabled:
                 definitions.add(settings.definition)
                 servers.append(Server(name, settings, pool, context))
         except UsageError as error:

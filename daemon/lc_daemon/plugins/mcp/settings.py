@@ -30,6 +30,7 @@ class Settings(Struct, frozen=True):
     tools: list[str] | None = None
     exclude_tools: list[str] = []
     disabled: bool = False
+    enabled: bool = True  # How some other agents say it.
     timeout: Seconds = 300
     startup_timeout: Seconds = 120  # `npx` and `uvx` may have to download the server.
     wait: Annotated[float, Meta(ge=0)] = 10

@@ -102,7 +102,7 @@ class Isolation:
         )
         try:
             if command := self._scope.settings.worktree.setup:
-                await run_set_up(session, command)
+                await run_set_up(session.agent, command, inherits=worktree.inherits)
         except LcError:
             async with self.exclusively():  # The next attempt then has the settings as they are mended.
                 await self.leave()

@@ -27,6 +27,8 @@ async def merge_session(
     if not isolation.wanted:
         raise UsageError(f"{session.label} has no worktree: what it changed is in its directory already.")
     async with session.errands.at_rest("A merge"), isolation.exclusively():
+        if session.state.worktree and not isolation.present:
+            raise LcError(f"The worktree of {session.label} has been deleted: {session.state.worktree}")
         if not isolation.present:
             text = (
                 f"{session.label} has nothing to merge: it changed nothing, or is merged already. "

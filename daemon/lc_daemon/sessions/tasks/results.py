@@ -1,18 +1,14 @@
 """The results that nobody has looked at: a small file for each, so that listing them opens no log."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from lc_daemon.sessions.state import State
 from lc_shared.events import RunEnd
+from lc_shared.methods.sessions import SessionRow
 from lc_shared.methods.tasks import TaskResult
-
-if TYPE_CHECKING:
-    from lc_daemon.sessions.session import Session
 
 MAX_ANSWER = 2000  # Characters.
 MAX_LISTED = 200
@@ -43,20 +39,10 @@ class Results:
         return sorted(results, key=lambda result: result["time"])[-MAX_LISTED:]
 
 
-def report_end(session: Session, end: RunEnd) -> None:
-    """The session has come to rest. Whoever stopped it knows that already."""
-    if session.unwatched and end["outcome"] not in ("stopped", "interrupted"):
-        result = _result_of(session, end)
-        if session.log.stored:
-            session.hub.results.add(result)
-        session.hub.notifier.ended(session.scope, result)
-
-
-def _result_of(session: Session, end: RunEnd) -> TaskResult:
-    state, row = session.state, session.row()
+def result_of(state: State, row: SessionRow, end: RunEnd, unmerged: list[str]) -> TaskResult:
     check = state.run["options"].get("until") if state.run and end["outcome"] == "done" else None
     return {
-        "session": session.id,
+        "session": row["id"],
         "name": row["name"],
         "cwd": row["cwd"],
         "title": row["title"],
@@ -65,5 +51,5 @@ def _result_of(session: Session, end: RunEnd) -> TaskResult:
         "problem": end["error"]["message"] if end["error"] else end.get("reason"),
         "passed": check,
         "answer": state.answer[:MAX_ANSWER],
-        "unmerged": session.isolation.unmerged[:MAX_LISTED] if row["worktree"] else [],
+        "unmerged": unmerged[:MAX_LISTED] if row["worktree"] else [],
     }

@@ -20,8 +20,6 @@ def nearest(lines: list[str], wanted: list[str]) -> str:
     """Tell the model which of `lines` are most like `wanted`, which were not found."""
     if not lines:
         return "The file is empty."
-    if "\0" in lines[0]:
-        return "The file is binary, or text that is not UTF-8."
     if len(lines) == 1 and "\r" in bare(lines[0]):
         return "The file's lines end in CR alone, which `read` shows as ␍. Change one line at a time."
     wanted = wanted[:200]

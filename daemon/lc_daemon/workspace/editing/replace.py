@@ -91,7 +91,8 @@ def _locate(text: str, old: str) -> tuple[int, int]:
             break
         start, end = reach(text, place + 1) - 1, reach(text, place + len(wanted))
         splits_word = any(re.fullmatch(r"\w\w", text[max(edge - 1, 0) : edge + 1]) for edge in (start, end))
-        if not splits_word and words(text[start:end]) == words(old):
+        found = text[start:end]  # It may hold more than is wanted: "≠" squeezes to "=" and a stroke.
+        if not splits_word and words(found) == words(old) and squeeze(found) == wanted:
             spans.append((start, end))
     if not spans:
         raise ToolError(f"old_string was not found. {nearest(split(text), split(old))}")

@@ -1,7 +1,11 @@
 """A file's text as it is, as the model is shown it, and as it is compared."""
 
 import re
+import unicodedata
 from codecs import BOM_UTF8
+
+from lc_daemon.errors import ToolError
+from lc_daemon.workspace.diffs import is_binary
 
 BOM = "\ufeff"
 
@@ -13,6 +17,8 @@ _PLAIN = {"'": "‘’‚‛′", '"': "“”„‟″", "-": "‐‑‒–—�
 
 def decode(data: bytes) -> tuple[str, str]:
     """The byte order mark, if any, and the text. Bytes that are not UTF-8 survive `encode`."""
+    if is_binary(data):  # One character can match in UTF-16, and what replaced it would ruin the rest.
+        raise ToolError("The file is binary, or text that is not UTF-8. Use a command.")
     text = data.decode(errors="surrogateescape")
     return (BOM, text[1:]) if text.startswith(BOM) else ("", text)
 
@@ -47,14 +53,14 @@ def shown(text: str) -> str:
 
 
 def squeeze(text: str) -> str:
-    """What is left without whitespace, and with typographic punctuation made plain."""
+    """What is left without whitespace, with typographic punctuation made plain and accents set apart."""
     text = shown(text.replace("\r", "").replace("␍", ""))
     if text.isascii():
         return text.replace(" ", "").replace("\t", "").replace("\n", "")
     for plain, typographic in _PLAIN.items():
         for character in typographic:
             text = text.replace(character, plain)
-    return text
+    return unicodedata.normalize("NFD", text)
 
 
 def reach(text: str, count: int) -> int:
@@ -71,4 +77,4 @@ def reach(text: str, count: int) -> int:
 
 def words(text: str) -> list[str]:
     """Equal for two texts whose whitespace differs only where it parts no word. A lone CR is no space."""
-    return re.findall(r"\w+|␍", shown(text.replace("\r\n", "\n")))
+    return re.findall(r"\w+|␍", shown(unicodedata.normalize("NFC", text).replace("\r\n", "\n")))

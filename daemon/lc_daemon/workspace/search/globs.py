@@ -39,6 +39,7 @@ def split_folder(pattern: str) -> tuple[str, str]:
 
 
 def _expand(pattern: str) -> list[str]:
+    """Models also write `*.c,*.h`, with no braces."""
     pending, done = [pattern], []
     while pending:
         one = pending.pop()
@@ -47,7 +48,7 @@ def _expand(pattern: str) -> list[str]:
                 one[: braces.start()] + option + one[braces.end() :] for option in braces[1].split(",")
             ]
         else:
-            done.append(one)
+            done += re.split(r", ?(?=\*)", one)
         if len(pending) + len(done) > _MAX_ALTERNATIVES:
             raise ToolError(f"The glob has over {_MAX_ALTERNATIVES} alternatives. Use a simpler one.")
     return done
@@ -55,7 +56,7 @@ def _expand(pattern: str) -> list[str]:
 
 def _translate(pattern: str) -> str:
     pattern = f"{pattern}**" if pattern.endswith("/") else pattern
-    *folders, name = (pattern.removeprefix("./") if "/" in pattern else f"**/{pattern}").split("/")
+    *folders, name = (re.sub(r"^\.?/", "", pattern) if "/" in pattern else f"**/{pattern}").split("/")
     above = "".join("(?:.*/)?" if folder == "**" else f"{_segment(folder)}/" for folder in folders)
     return above + (".*" if name == "**" else _segment(name))
 

@@ -100,3 +100,14 @@ async def test_whatever_git_diff_prints_gives_the_same_tree(desk):
         desk.bench.seen = type(desk.bench.seen)(desk.scope)
         await desk("apply_patch", patch=patch)
         assert state() == wanted, patch
+
+
+async def test_utf_16_can_be_moved_but_no_text_is_put_into_it(desk):
+    desk.put("a", data := "x = 1\n".encode("utf-16"))
+    with pytest.raises(ToolError, match="not UTF-8"):
+        await desk("apply_patch", patch=envelope("*** Update File: a", "@@", "+y = 2"))
+    with pytest.raises(ToolError, match="not UTF-8"):
+        await desk.edit("a", "1", "10")
+    await desk("apply_patch", patch=envelope("*** Update File: a", "*** Move to: b"))
+    assert desk.tree() == {"b": data}
+    assert "not UTF-8" in await desk("grep", pattern="x =", path="b")

@@ -116,6 +116,9 @@ async def test_a_program_in_the_workspace_is_never_taken_for_ripgrep(desk):
     [
         ("*.py", "a/b/.c.py", "a.pyc"),
         ("./*.py", "a.py", "a/b.py"),
+        ("/*.py", "a.py", "a/b.py"),
+        ("*.c, **/*.h,*.{a,b}", "x/y.h", "y.o"),
+        ("a,b", "a,b", "b"),
         ("a/**/b", "a/b", "ab"),
         ("a/", "a/b/c", "b/a/c"),
         ("t?st_[a-c]*.{py,{c,h}pp}", "test_b1.hpp", "test_d.py"),

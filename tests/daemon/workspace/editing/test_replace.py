@@ -49,6 +49,10 @@ from lc_daemon.workspace.editing.replace import replace
         # Punctuation, in either direction.
         ("say(“hi” — 1…)\n", 'say("hi" - 1...)', 'say("hi" - 2...)', "say(“hi” — 2…)\n"),
         ('x = say("hi", 1)\n', "say(“hi”, 1)", "say(“hi”, 2)", 'x = say("hi", 2)\n'),
+        # An accent as a character of its own, which looks the same.
+        ("cafe\u0301 = 1 # the\u0301\n", "café = 1 # thé", "café = 2 # thé", "cafe\u0301 = 2 # the\u0301\n"),
+        ("cafe\u0301s\n", "cafés", "cafès", "cafès\n"),
+        ("x = café\n", "= cafe\u0301", "+= cafe\u0301", "x += café\n"),
         # What `read` shows in place of other bytes.
         ("# \udcfc one\n", "# \ufffd one", "# \ufffd two", "# \udcfc two\n"),
         ("a\rb\rc", "a␍b", "a␍B", "a\rB\rc"),
@@ -72,7 +76,7 @@ def test_a_loose_match_says_so_and_shows_the_real_line():
         ("\ta\n\tb\n\ta\n", "  a", "x", "(?s)Only whitespace.*several places.*\n1\t\ta$"),
         ("a\n\tb\nc\n", "a\nb\nc", "a\nb\nd\nc", "(?s)Only whitespace differs, but.*\n2\t\tb"),
         ("a\rb\r", "a\nb", "a\nc", "end in CR alone"),
-        ("a\0b\0", "ab", "c", "not UTF-8"),
+        ("a ≠ b\n", "a=", "c=", "not found"),
         ("", "a", "b", "is empty"),
         ("returnx\n", "return x", "y", "not found"),
         ("print(a)\n", "int( a)", "y", "not found"),
