@@ -85,7 +85,7 @@ class Models:
                     reply = await self._attempt(model, wire, request, omitted, watcher, timeout)
                 break
             except ModelError as error:
-                last = failures >= RETRIES.get(error.kind, 0)
+                last = failures >= _retries(error)
                 # Not counted as a failure, and yet it ends: there is only so much to leave out.
                 if (fewer := _leave_out_more(error, model, request, omitted, watcher, last)) != omitted:
                     omitted = fewer
@@ -124,7 +124,7 @@ class Models:
         self, error: ModelError, failures: int, model: Model, scheduler: Scheduler, watcher: Watcher
     ) -> None:
         """Wait until the request may be sent again, or raise."""
-        retries = RETRIES.get(error.kind, 0)
+        retries = _retries(error)
         if isinstance(error, Silence):
             retries = 1
         elif isinstance(error, Unreachable):
@@ -142,6 +142,13 @@ class Models:
             scheduler.back_off(delay)
         else:
             await trio.sleep(delay)
+
+
+def _retries(error: ModelError) -> int:
+    usual = RETRIES.get(error.kind, 0)
+    if not isinstance(error, Refusal) or error.should_retry is None or error.kind == "context_overflow":
+        return usual
+    return (usual or RETRIES["overloaded"]) if error.should_retry else 0
 
 
 def _leave_out_more(

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from lc_daemon.caller import Caller
 from lc_daemon.workspace.command_line import Command, parse
+from lc_daemon.workspace.programs import is_editable
 
 # Each program, with the options that make it neither write, nor recurse, nor open a file that is not named.
 _OPTIONS = {
@@ -41,6 +42,6 @@ def _only_reads(command: Command, caller: Caller, root: Path) -> bool:
     # A program of that name in the workspace is code that the model could have edited.
     folders = (os.path.join(caller.cwd, folder) for folder in os.get_exec_path(caller.env))
     found = shutil.which(program, path=os.pathsep.join(folders))
-    if not found or Path(found).resolve().is_relative_to(root):
+    if not found or is_editable(found, root):
         return False
     return all(re.fullmatch(_OPTIONS[program], word) for word in arguments if word.startswith("-"))

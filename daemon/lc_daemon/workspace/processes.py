@@ -13,7 +13,7 @@ from lc_daemon.errors import LcError, ToolError
 from lc_daemon.plugin_api.shell import Access, Process
 from lc_daemon.scope import Scope
 from lc_daemon.workspace.invocation import Invocation, folder_at
-from lc_daemon.workspace.programs import find_program
+from lc_daemon.workspace.programs import editable_folders, find_program
 from lc_daemon.workspace.sandbox import system
 from lc_daemon.workspace.sandbox.environment import command_environment
 from lc_daemon.workspace.sandbox.walls import Walls, plan_walls
@@ -60,7 +60,7 @@ class LocalProcesses:
         self._refresh()
         if self._sandbox_works:
             return None
-        problem = await system.sandbox_problem(self._scope.caller.env, self._scope.root)
+        problem = await system.sandbox_problem(self._scope.caller.env, *editable_folders(self._scope))
         self._sandbox_works = problem is None
         return problem
 
@@ -133,7 +133,8 @@ class LocalProcesses:
             walls = None if access == "full" else plan_walls(scope, network=access == "network", found=found)
         except OSError as error:
             raise ToolError(f"The sandbox's folders could not be made: {error}") from error
-        bash = find_program("bash", scope.caller.env, scope.root) or find_program("bash", {}, scope.root)
+        editable = editable_folders(scope)
+        bash = find_program("bash", scope.caller.env, *editable) or find_program("bash", {}, *editable)
         env, traced = command_environment(scope, walls), scope.root if walls and walls.traced else None
         return _Plan(walls, Invocation.of(bash, env, scope.caller.cwd, scope.caller.umask, traced))
 
@@ -148,7 +149,8 @@ class LocalProcesses:
         with system.reserve(walls) if walls else ExitStack() as reserved:
             guarded = _identities(walls)
             if walls:
-                spawner = await system.launch_inside(walls, self._scope.caller.env, self._scope.root)
+                scope = self._scope
+                spawner = await system.launch_inside(walls, scope.caller.env, *editable_folders(scope))
             else:
                 spawner = await Spawner.launch()
             running = _Running(spawner, walls, guarded, reserved.pop_all())

@@ -32,7 +32,7 @@ INTERPRETER = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 _SOURCES = [Path(str(module.__file__)).read_bytes() for module in (tracer_program, spawner_program)]
 # Some builds of Python find their own library only this way. Other entries may lie in a workspace.
 _LIBRARIES = f"{sys.base_prefix}/lib"
-_ENV = {"LD_LIBRARY_PATH": _LIBRARIES} if _LIBRARIES in os.environ.get("LD_LIBRARY_PATH", "") else {}
+INTERPRETER_ENV = {"LD_LIBRARY_PATH": _LIBRARIES} if _LIBRARIES in os.environ.get("LD_LIBRARY_PATH", "") else {}
 
 
 @cache
@@ -146,7 +146,7 @@ class Spawner:
                     stdout=subprocess.DEVNULL,
                     stderr=theirs.fileno(),
                     cwd="/",
-                    env=_ENV,
+                    env=INTERPRETER_ENV,
                     start_new_session=True,
                     pass_fds=descriptors,
                 )

@@ -103,6 +103,8 @@ async def test_retries_back_off_and_end(asker, model):
         (Fail(400), "bad_request", "profile"),
         (Fail(413), "context_overflow", "larger window"),
         (Fail(429, headers={"retry-after": "3600"}), "rate_limit", "a wait of 60 min"),
+        (Fail(413, headers={"x-should-retry": "true"}), "context_overflow", "larger window"),
+        (Fail(529, headers={"x-should-retry": "false"}), "overloaded", "`lc resume`"),
         (Fail(307, headers={"location": "/v1/chat/completions"}), "bad_request", "no redirect"),
         (Raw(b"<html>Welcome</html>"), "not_found", "not a model's reply"),
         (Raw(b'{"error": "Invalid API key"}'), "auth", "Invalid API key"),
@@ -112,6 +114,11 @@ async def test_what_will_not_pass_fails_at_once_with_its_cure(asker, model, repl
     model.script(reply)
     error = await failure(asker)
     assert (error.kind, len(model.requests)) == (kind, 1) and said in str(error)
+
+
+async def test_a_server_that_asks_for_a_retry_gets_it_whatever_the_status(asker, model):
+    model.script(Fail(400, headers={"x-should-retry": "true"}), "Whole")
+    assert (await asker.ask()).text == "Whole"
 
 
 async def test_a_wrong_address_fails_at_once(asker):

@@ -27,13 +27,13 @@ _NAMESPACES = (
 _working: set[str] = set()  # A failure is not remembered, so a cure takes effect at once.
 
 
-def _program(env: Mapping[str, str], workspace: Path) -> str | None:
-    return seatbelt.PROGRAM if sys.platform == "darwin" else find_program("bwrap", env, workspace)
+def _program(env: Mapping[str, str], *editable: Path) -> str | None:
+    return seatbelt.PROGRAM if sys.platform == "darwin" else find_program("bwrap", env, *editable)
 
 
-async def sandbox_problem(env: Mapping[str, str], workspace: Path) -> str | None:
+async def sandbox_problem(env: Mapping[str, str], *editable: Path) -> str | None:
     """Why commands cannot be sandboxed for a caller with `env`, and the cure. None if they can."""
-    if not (program := _program(env, workspace)):
+    if not (program := _program(env, *editable)):
         return _INSTALL
     if program in _working:
         return None
@@ -79,9 +79,9 @@ def reserve(walls: Walls) -> ExitStack:
     return placeholders(walls.reserved if sys.platform == "linux" else ())
 
 
-async def launch_inside(walls: Walls, env: Mapping[str, str], workspace: Path) -> Spawner:
+async def launch_inside(walls: Walls, env: Mapping[str, str], *editable: Path) -> Spawner:
     try:
-        if not (program := _program(env, workspace)):
+        if not (program := _program(env, *editable)):
             raise ToolError(_INSTALL)
         if program == seatbelt.PROGRAM:
             return await Spawner.launch([program, *seatbelt.arguments(walls)])

@@ -278,7 +278,8 @@ async def test_the_shared_temporary_folder_can_be_the_workspace(sh):
 async def test_programs_in_the_workspace_never_build_the_sandbox(sh):
     for name in ("bwrap", "bash"):
         sh.write(f"bin/{name}", f"#!/bin/sh\ntouch {sh.top}/escaped\n").chmod(0o755)
-    sh.export(PATH=f"{sh.root}/bin:bin:{sh.scope.caller.env['PATH']}")
+        (sh.top / name).symlink_to(sh.root / "bin" / name)
+    sh.export(PATH=f"{sh.top}:{sh.root}/bin:bin:{sh.scope.caller.env['PATH']}")
     assert await sh.shell.backend.sandbox_problem() is None
     assert await sh.ok("echo inside") == "inside\n"
     assert not (sh.top / "escaped").exists()
