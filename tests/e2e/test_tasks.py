@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -94,6 +95,9 @@ def test_a_conflict_changes_nothing_and_a_merge_can_be_undone(lc, model):
     (lc.cwd / "shared.txt").write_text("mine\n")
     assert "Yours to settle" in client.call("session.send", session=".", text="/merge markers")["output"]
     assert (lc.cwd / "shared.txt").read_text() == "<<<<<<< checkout\nmine\n=======\ntask\n>>>>>>> task\n"
+
+    shutil.rmtree(task(client, "touch lost", session=".")["worktree"])
+    assert "has been deleted" in lc("merge", ".", code=1).stderr
 
 
 def test_an_unchanged_worktree_goes_and_its_session_goes_on(lc, model):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import Annotated
 
 import msgspec
 import trio
@@ -37,8 +38,8 @@ Answer `MET` or `NOT MET`, then give the reason in one sentence."""
 
 class Settings(msgspec.Struct, forbid_unknown_fields=True):
     model: str | None = None
-    max_rounds: int = 10
-    timeout: float = 120
+    max_rounds: Annotated[int, msgspec.Meta(gt=0)] = 10
+    timeout: Annotated[float, msgspec.Meta(gt=0)] = 120
 
 
 @hook

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 from msgspec import Struct
@@ -26,7 +27,7 @@ _FILLER = (
 
 class Settings(Struct, forbid_unknown_fields=True):
     relevance: bool = False
-    limit: int = 5
+    limit: Annotated[int, msgspec.Meta(ge=0)] = 5
 
 
 class Memory(Struct, frozen=True):

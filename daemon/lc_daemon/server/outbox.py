@@ -72,19 +72,21 @@ class Outbox:
         self._waiting[-1] = last | {key: last[key] + delta[key]}
         return True
 
-    def _batch(self) -> bytearray:
-        batch = bytearray()
-        while self._waiting and len(batch) < _BATCH:
-            message = self._waiting.popleft()
-            if "jsonrpc" not in message:
-                batch += _frame(message, shared=self._crowd > _FEW)
-                continue
-            try:
-                batch += framing.encode(message)
-            except framing.FrameError as error:
-                batch += framing.encode(failure(message["id"], errors.FAILED, str(error)))
-            self._on_response()
-        return batch
+    def _batch(self) -> bytes:
+        frames, size = [], 0
+        while self._waiting and size < _BATCH:
+            frames.append(self._encode(self._waiting.popleft()))
+            size += len(frames[-1])
+        return b"".join(frames)
+
+    def _encode(self, message: Any) -> bytes:
+        if "jsonrpc" not in message:
+            return _frame(message, shared=self._crowd > _FEW)
+        self._on_response()
+        try:
+            return framing.encode(message)
+        except framing.FrameError as error:
+            return framing.encode(failure(message["id"], errors.FAILED, str(error)))
 
 
 def _frame(event: Event, *, shared: bool) -> bytes:

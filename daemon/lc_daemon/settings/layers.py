@@ -42,6 +42,7 @@ def parse_layer(path: Path, text: str) -> Layer:
         check(values)
     except (ValueError, RecursionError) as error:
         hint = ' Text needs "straight quotes" around it.' if "Invalid value" in str(error) else ""
+        hint += " It has no-break spaces, as text from a web page does." if "\xa0" in text else ""
         raise UsageError(f"{path} is not valid TOML: {error}.{hint}") from None
     except Mistake as mistake:
         raise UsageError(f"{path}: {mistake}") from None

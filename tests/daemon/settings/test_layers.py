@@ -38,6 +38,7 @@ def test_tables_merge_field_by_field_and_each_value_knows_its_origin():
         ('modle = "a"', "`modle` is not a setting. Did you mean `model`?"),
         ("[provider.x]", "Did you mean `providers`?"),
         ("[models.gpt-4.1]", 'needs quotes: `models."gpt-4.1"`'),
+        ("timeout =\xa05", "no-break spaces"),
         ("[Rule]", "Did you mean `rules`?"),
         ('[models."a/b"]\nrequest.temprature = 1', 'Did you mean `models."a/b".request.temperature`?'),
         ('[rules]\npermissions = "auto"', "Move `permissions` above the first [table]"),
