@@ -37,7 +37,7 @@ def test_the_shortcut_leaves_all_else_alone(line):
         ("-m big bg fix the test", "as in `lc bg ...`"),
         ("search -n -1 word", "invalid count"),
         ("daemon logs -n 99999999999999999999", "invalid count"),
-        ("why", "See `lc --help`."),
+        ("review", "See `lc --help`."),
     ],
 )
 def test_a_wrong_command_is_answered_with_the_one_that_was_meant(typed, hint, capsys):

@@ -7,7 +7,6 @@ import io
 import json
 import os
 import signal
-import subprocess
 import sys
 import threading
 
@@ -202,15 +201,13 @@ async def test_endings_mistakes_and_a_crash(lc, model):
 
 def test_lines_that_are_no_request_are_refused_one_by_one(lc):
     bad = ["[" * 100_000, '{"a":' * 200 + "1" + "}" * 200, "9" * 5000, "nonsense", '{"id": [], "result": 1}']
-    bridge = lc.start("acp", stdin=subprocess.PIPE)
     cancel = {"method": "session/cancel", "params": {"sessionId": ["private"]}}
     hello = {"id": 1, "method": "initialize", "params": {"protocolVersion": 1}}
-    print(*bad, json.dumps(cancel), json.dumps(hello), sep="\n", file=bridge.stdin, flush=True)
-    *refusals, welcome = (json.loads(bridge.stdout.readline()) for _ in range(len(bad) + 1))
+    bridge = lc("acp", input="\n".join([*bad, json.dumps(cancel), json.dumps(hello)]))
+    *refusals, welcome = map(json.loads, bridge.stdout.splitlines())
     assert [each["error"]["code"] for each in refusals] == [-32700] * 4 + [-32600]
     assert welcome["result"]["agentInfo"]["name"] == "lc"
-    said = bridge.communicate()[1]
-    assert (bridge.returncode, said.count("\n"), "private" in said) == (0, 1, False)
+    assert (bridge.stderr.count("\n"), "private" in bridge.stderr) == (1, False)
 
 
 @on_asyncio

@@ -9,6 +9,7 @@ import threading
 from lc_shared import errors
 from tests.support.following import entries
 from tests.support.model_server import Say
+from tests.support.user import DEADLINE
 
 
 class Plugin:
@@ -64,6 +65,11 @@ def test_it_carries_on_from_one_daemon_to_the_next(lc, model):
     lc("daemon", "stop")
     assert plugin.call("session.info", session=session)["status"] == "interrupted"
     assert (plugin.process.communicate()[1], plugin.process.returncode) == ("", 0)
+
+
+def test_a_closed_stdin_is_an_empty_one_and_the_daemon_needs_no_directory(lc):
+    script = "lc rpc <&- && lc <&- && mkdir gone && cd gone && rmdir ../gone && lc daemon restart"
+    subprocess.run(["sh", "-c", script], env=lc.env, cwd=lc.cwd, check=True, timeout=DEADLINE)
 
 
 def test_many_requests_at_once_are_all_answered(lc):

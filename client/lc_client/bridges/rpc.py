@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from lc_client.bridges.stdio import Stdio, write
+from lc_client.bridges.stdio import Stdin, write
 from lc_client.client import Client
 from lc_client.errors import ClientError, RemoteError
 from lc_client.link import Link
@@ -36,8 +36,8 @@ class Bridge:
             await self._link.aclose()
 
     async def _read(self) -> None:
-        stdio = Stdio()
-        while (request := await stdio.receive()) is not None:
+        stdin = Stdin()
+        while (request := await stdin.receive()) is not None:
             await self._room.acquire()
             self._link.spawn(self._relay(request))
         for _ in range(MAX_UNANSWERED):

@@ -13,8 +13,8 @@ from lc_shared import errors, framing
 READ_AHEAD = 256  # Lines.
 
 
-class Stdio:
-    """A line that is no message is answered here. The async methods make it a transport for the ACP SDK."""
+class Stdin:
+    """A line that is no message is answered here."""
 
     def __init__(self) -> None:
         self._lines: asyncio.Queue[bytes] = asyncio.Queue()
@@ -32,12 +32,6 @@ class Stdio:
             except RemoteError as error:
                 write(errors.failure(None, error.code, str(error)))
         return None
-
-    async def send(self, message: dict[str, Any]) -> None:
-        write(message)
-
-    async def close(self) -> None:
-        pass
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         with suppress(RuntimeError):  # The loop has ended first.

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from lc_client.cli.frozen import daemon_process, end_by_force
 from lc_client.cli.output import print_json, say, warn
 from lc_client.cli.run_options import add_json, count
-from lc_client.client import HUNG, Client, call
+from lc_client.client import HUNG, Client
 from lc_client.errors import ClientError, Disconnected
 from lc_shared import address, folders
 from lc_shared.text import plural
@@ -42,7 +42,8 @@ def add_daemon(parser: ArgumentParser) -> None:
 
 def start(args: Namespace) -> int:
     """Start it, unless it is running."""
-    _print_status(call("daemon.status"), args)
+    with Client(cwd="/") as client:
+        _print_status(client.call("daemon.status"), args)
     return 0
 
 
@@ -51,7 +52,10 @@ def stop(args: Namespace) -> int:
     state = folders.state_folder(os.environ)
     pid = daemon_process(state) if args.now else None
     try:
-        with suppress(Disconnected), Client(start=False, timeout=PATIENCE if pid else None) as client:
+        with (
+            suppress(Disconnected),
+            Client(cwd="/", start=False, timeout=PATIENCE if pid else None) as client,
+        ):
             if not args.now and (running := client.call("daemon.status")["running"]):
                 warn(f"Waiting for {plural(running, 'running session')}. --now interrupts them.")
             client.call("daemon.stop", now=args.now)
@@ -73,7 +77,7 @@ def restart(args: Namespace) -> int:
 def status(args: Namespace) -> int:
     """Say whether it is running; exit code 1 if not."""
     try:
-        with Client(start=False, timeout=PATIENCE) as client:
+        with Client(cwd="/", start=False, timeout=PATIENCE) as client:
             _print_status(client.call("daemon.status"), args)
     except Disconnected:
         socket = address.socket_path(folders.state_folder(os.environ))

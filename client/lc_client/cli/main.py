@@ -26,8 +26,10 @@ def main() -> NoReturn:
 
 
 def run(argv: list[str]) -> int:
+    # A stream is None if it was closed, and the daemon's socket would then take its number.
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
     for name in ("stdout", "stderr"):
-        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115  It is None if it was closed.
+        stream = getattr(sys, name) or open(os.devnull, "w")  # noqa: SIM115
         stream.reconfigure(errors="replace")
         setattr(sys, name, stream)
     try:

@@ -23,7 +23,7 @@ OTHER_NAMES = {
     "ls": "history jobs list ps sessions status tasks",
     "models": "auth login",
     "rm": "delete remove",
-    "show": "cat export log transcript",
+    "show": "export log transcript",
     "stop": "abort cancel kill",
     "undo": "revert",
     "usage": "cost stats",
@@ -56,4 +56,4 @@ def _meanings(word: str) -> list[str]:
     for group, actions in GROUPS.items():
         for action in set(actions.split()) - COMMANDS.keys():
             known.setdefault(action, []).append(f"{group} {action}")
-    return next((known[near] for near in get_close_matches(word, known, 1, 0.65)), [])
+    return next((known[near] for near in get_close_matches(word, known, 1, 0.75)), [])

@@ -23,7 +23,7 @@ def add_prompt(parser: ArgumentParser) -> None:
 
 def prompt_params(args: Namespace) -> dict[str, Any]:
     params = {"text": " ".join(args.prompt)}
-    if not args.no_stdin and sys.stdin and not os.isatty(0) and (piped := _read_piped()):
+    if not args.no_stdin and not os.isatty(0) and (piped := _read_piped()):
         params["piped"] = piped
     if not (params["text"].strip() or "piped" in params or args.file):
         raise UsageError('There is no prompt. Give one, as in: lc ask "explain this project"')

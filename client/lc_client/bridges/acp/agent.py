@@ -14,7 +14,7 @@ from acp import schema
 
 from lc_client.bridges.acp.prompts import message_of, server_variables
 from lc_client.bridges.acp.session import EditorSession
-from lc_client.bridges.stdio import Stdio
+from lc_client.bridges.acp.transport import Transport
 from lc_client.client import Client
 from lc_client.errors import ClientError
 from lc_client.link import Link
@@ -33,7 +33,7 @@ async def serve(flags: dict[str, Any]) -> None:
     agent = Agent(flags)
     try:
         # The SDK answers "method not found" for the parts of its protocol that are left out.
-        await acp.run_agent(cast(acp.Agent, agent), Stdio())
+        await acp.run_agent(cast(acp.Agent, agent), Transport())
     finally:
         for session in agent.sessions.values():
             await session.aclose()
