@@ -61,11 +61,13 @@ class Job:
             self._news.set()
 
     async def _read(self) -> None:
-        while chunk := await self._process.receive():
-            self._output.add(chunk)
+        process, skipped = self._process, 0
+        while chunk := await process.receive():
+            self._output.add(chunk, skipped)
             if self._live:
-                self._live.add(chunk)
+                self._live.add(chunk, skipped)
             self._news.set()
+            skipped = await process.skip() if self._output.full and isinstance(process, SpawnedProcess) else 0
 
     async def wait(self, timeout: float, progress: Callable[[str], None] | None = None) -> bool:
         """Wait for the shell to exit, passing on some of its output meanwhile. False after `timeout`."""

@@ -1,5 +1,6 @@
 """Keeping the values of secrets out of what commands print."""
 
+import io
 import os
 import re
 from collections.abc import Iterable
@@ -42,7 +43,7 @@ class Masker:
     def clean(self, data: bytes) -> str:
         """`data` as plain text without secrets."""
         # Colours go first, since `grep --color` puts them in the middle of a value.
-        text = plain(data.decode(errors="replace").replace("\r\n", "\n").replace("\r", "\n"))
+        text = plain(io.TextIOWrapper(io.BytesIO(data), "utf-8", "replace").read())  # Any line end is "\n".
         for value, name in self._names:
             text = text.replace(value, f"[masked {name}]")
         for value, context in self._in_context:

@@ -17,8 +17,17 @@ class Output:
         self._tail: deque[bytes] = deque()
         self._tail_size = self._dropped = 0
 
-    def add(self, chunk: bytes) -> None:
-        if room := self._head_limit - len(self._head):
+    @property
+    def full(self) -> bool:
+        return self._dropped > 0
+
+    def add(self, chunk: bytes, skipped: int = 0) -> None:
+        """`skipped` bytes came before `chunk`, and were not read."""
+        if skipped:
+            self._dropped += self._tail_size + skipped
+            self._tail.clear()
+            self._tail_size = 0
+        if not self._dropped and (room := self._head_limit - len(self._head)):
             self._head += chunk[:room]
             chunk = chunk[room:]
         if chunk:

@@ -1,12 +1,10 @@
 """The daemon's end of a spawner, which is described in spawner_program."""
 
-import fcntl
 import marshal
 import os
 import socket
 import subprocess
 import sys
-import time
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,13 +16,15 @@ import trio
 
 from lc_daemon.errors import ToolError
 from lc_daemon.workspace import spawner_program, tracer_program
+from lc_daemon.workspace.flood import skip_flood
 from lc_daemon.workspace.invocation import Invocation
+from lc_daemon.workspace.output import KEPT_TAIL
 from lc_daemon.workspace.spawner_program import EMPTY, EXITED, GONE, READY, REPORT
 from lc_daemon.workspace.trace import Trace
 
 PATIENCE = 20  # Seconds for a spawner to start, to take a request, or to exit.
 KILLED = 137
-_CHUNK, _FLOOD = 256 << 10, 1 << 20
+_CHUNK = KEPT_TAIL
 
 # Both are fixed as the daemon starts. lc may be upgraded later, or be installed in the very workspace
 # that sandboxed commands can write to, and what a spawner runs must not change with it.
@@ -32,7 +32,9 @@ INTERPRETER = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 _SOURCES = [Path(str(module.__file__)).read_bytes() for module in (tracer_program, spawner_program)]
 # Some builds of Python find their own library only this way. Other entries may lie in a workspace.
 _LIBRARIES = f"{sys.base_prefix}/lib"
-INTERPRETER_ENV = {"LD_LIBRARY_PATH": _LIBRARIES} if _LIBRARIES in os.environ.get("LD_LIBRARY_PATH", "") else {}
+INTERPRETER_ENV = (
+    {"LD_LIBRARY_PATH": _LIBRARIES} if _LIBRARIES in os.environ.get("LD_LIBRARY_PATH", "") else {}
+)
 
 
 @cache
@@ -53,7 +55,6 @@ class SpawnedProcess:
         (self._output, its_output), (its_input, self._stdin) = os.pipe(), os.pipe()
         self._its_ends = its_input, its_output
         self._pipe = f"pipe:[{os.fstat(self._output).st_ino}]"  # As /proc names it.
-        self._received = 0
         self.code = KILLED
         self.exited, self.gone = trio.Event(), trio.Event()
 
@@ -84,15 +85,11 @@ class SpawnedProcess:
 
     async def receive(self) -> bytes:
         await trio.lowlevel.wait_readable(self._output)
-        chunk = os.read(self._output, _CHUNK)
-        self._received += len(chunk)
-        if sys.platform == "linux" and self._received > _FLOOD and len(chunk) < _CHUNK:
-            # To wake for each small write of a flood takes a core from the command. So widen the pipe (a
-            # user may have only a few wide ones) and let it fill, for less than trio's shortest sleep.
-            with suppress(OSError):
-                fcntl.fcntl(self._output, fcntl.F_SETPIPE_SZ, _FLOOD)
-                time.sleep(0.0002)  # noqa: ASYNC251
-        return chunk
+        return os.read(self._output, _CHUNK)
+
+    async def skip(self) -> int:
+        """Drop some of a flood, and say how many bytes. The next `receive` then gives a whole tail."""
+        return await skip_flood(self._output, _CHUNK)
 
     async def wait(self) -> int:
         await self.exited.wait()

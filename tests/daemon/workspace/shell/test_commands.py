@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ import trio
 
 from lc_daemon.errors import ToolError
 from lc_daemon.workspace import processes, shell
+from lc_daemon.workspace.output import KEPT_HEAD, KEPT_TAIL
 from tests.support.sandbox import running
 from tests.support.user import DEADLINE, alive, eventually
 
@@ -116,6 +118,16 @@ async def test_a_flood_keeps_its_ends_and_a_capped_copy(sh, access):
     [copy] = (sh.scope.folder / "output").iterdir()
     assert str(copy) in output and copy.stat().st_size < 2 << 20
     assert "bytes not kept" in await sh.ok(f"grep -v 'a line' {copy}", access)
+
+
+async def test_the_end_of_a_flood_is_whole_and_the_gap_is_counted(sh, access):
+    numbers = "".join(f"{number}\n" for number in range(1_000_000))
+    sh.write("numbers", numbers)
+    await sh.ok("cat" + " numbers" * 20, access)
+    [copy] = (sh.scope.folder / "output").iterdir()
+    start, gap, end = re.split(r"\[\.\.\. about ([\d,]+) bytes not kept \.\.\.\]\n", copy.read_text())
+    assert numbers.startswith(start) and numbers.endswith(end) and len(end) > KEPT_TAIL - 10
+    assert int(gap.replace(",", "")) == 20 * len(numbers) - KEPT_HEAD - KEPT_TAIL
 
 
 async def test_saved_copies_and_jobs_are_limited(sh, monkeypatch, forever):
