@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from lc_shared import folders
+
+_path = lru_cache(16)(Path)  # Each step asks for the home folder several times.
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +23,7 @@ class Caller:
 
     @property
     def home(self) -> Path:
-        return Path(folders.home(self.env))
+        return _path(folders.home(self.env))
 
     @property
     def config_folder(self) -> Path:

@@ -6,6 +6,7 @@ token in it. Joined, a backlog of thousands costs it one chunk, and reaches the 
 
 import re
 import ssl
+from contextlib import suppress
 from typing import Any
 
 import httpcore
@@ -61,13 +62,18 @@ class _Stream(httpcore.AsyncNetworkStream):
     def __init__(self, stream: httpcore.AsyncNetworkStream) -> None:
         self._stream = stream
         self._joiner = ChunkJoiner()
+        self._request: list[bytes] = []
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        if self._request:
+            request, self._request, self._joiner = b"".join(self._request), [], ChunkJoiner()
+            with suppress(httpcore.WriteError):  # A server that hangs up early may still have said why.
+                await self._stream.write(request, timeout)
         return self._joiner.feed(await self._stream.read(max_bytes, timeout))
 
     async def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self._joiner = ChunkJoiner()  # What is read next starts a response.
-        await self._stream.write(buffer, timeout)
+        """Sent once the answer is asked for, so that the headers and the body go as one."""
+        self._request.append(buffer)
 
     async def aclose(self) -> None:
         await self._stream.aclose()

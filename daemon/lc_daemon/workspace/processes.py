@@ -32,8 +32,12 @@ _last_command: dict[Path, float] = {}  # By workspace.
 class _Plan:
     """All that commands of one access have in common, worked out once."""
 
+    found: Findings
     walls: Walls | None
     shell: Invocation
+
+    def holds(self, found: Findings, folder: int) -> bool:
+        return (self.found, self.shell.folder) == (found, folder)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +80,7 @@ class LocalProcesses:
             found = await self._survey.findings()
             self._refresh()
             plan = self._plans.get(access)
-            if not plan or plan.shell.folder != folder or not (spawner := self._find(plan.walls)):
+            if not (plan and plan.holds(found, folder) and (spawner := self._find(plan.walls))):
                 plan = self._plans[access] = self._plan(access, found)
                 spawner = self._find(plan.walls) or await self._launch(plan.walls)
             return await spawner.run(*plan.shell.with_command(command))
@@ -91,13 +95,15 @@ class LocalProcesses:
             self._scope.spawn(partial(self._warm_up, self._warming))
 
     async def _warm_up(self, wanted: trio.CancelScope) -> None:
-        """Only a guess: the first command plans its walls afresh, and reports whatever is wrong."""
+        """Only a guess: the first command looks at the workspace again, and reports whatever is wrong."""
         with wanted, suppress(LcError, OSError):
             await trio.sleep(THINKING_SECONDS)
             confined = self._scope.mode != "bypass" and not await self.sandbox_problem()
+            access: Access = "sandbox" if confined else "full"
             found = await self._survey.look()
             async with self._starting:
-                plan = self._plan("sandbox" if confined else "full", found)
+                self._refresh()
+                plan = self._plans[access] = self._plan(access, found)
                 with trio.CancelScope(shield=True):
                     await (await self._launch(plan.walls)).expect(plan.shell)
 
@@ -136,7 +142,7 @@ class LocalProcesses:
         editable = editable_folders(scope)
         bash = find_program("bash", scope.caller.env, *editable) or find_program("bash", {}, *editable)
         env, traced = command_environment(scope, walls), scope.root if walls and walls.traced else None
-        return _Plan(walls, Invocation.of(bash, env, scope.caller.cwd, scope.caller.umask, traced))
+        return _Plan(found, walls, Invocation.of(bash, env, scope.caller.cwd, scope.caller.umask, traced))
 
     def _find(self, walls: Walls | None) -> Spawner | None:
         # One whose walls are out of date stays for the sake of its live processes, but starts no more.

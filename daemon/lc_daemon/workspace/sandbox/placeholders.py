@@ -11,15 +11,31 @@ from lc_daemon.workspace.witness import Witness
 # What `_placeholder` does at its end, for a daemon that does not get there.
 _REMOVE = 'for path; do (flock -w 1 9 && rmdir "$path") 9<"$path"; done'
 
+_witnesses: dict[tuple[str, ...], tuple[Witness, int]] = {}  # With the number of their users.
+
 
 def placeholders(paths: Sequence[str]) -> ExitStack:
     """Keep a folder at each of `paths`, until the result is closed."""
     with ExitStack() as held:
         if paths:
-            held.callback(Witness(_REMOVE, *paths).dismiss)
+            held.enter_context(_witnessed(tuple(paths)))
         for path in paths:
             held.enter_context(_placeholder(Path(path)))
         return held.pop_all()
+
+
+@contextmanager
+def _witnessed(paths: tuple[str, ...]) -> Iterator[None]:
+    """The sandboxes of one workspace share a witness."""
+    witness, users = _witnesses.get(paths) or (Witness(_REMOVE, *paths), 0)
+    _witnesses[paths] = witness, users + 1
+    try:
+        yield
+    finally:
+        if (users := _witnesses.pop(paths)[1]) > 1:
+            _witnesses[paths] = witness, users - 1
+        else:
+            witness.dismiss()
 
 
 @contextmanager
