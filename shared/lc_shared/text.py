@@ -11,12 +11,13 @@ _CONTROLS = (
     r"|\x1b[ -/]*[0-~]?"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 )
+_HARMLESS = bytes({*b"\t\n", *range(0x20, 0x100)} - {0x7F, 0xC2})  # In UTF-8, 0xC2 starts U+0080 to U+00BF.
 
 
 def plain(text: str) -> str:
     """`text` without control sequences. Tabs and line feeds stay."""
     # Most text has none, and then the pattern need not even be compiled.
-    if text.replace("\n", "").replace("\t", "").isprintable():
+    if not text.encode(errors="replace").translate(None, _HARMLESS):
         return text
     return re.sub(_CONTROLS, "", text)
 

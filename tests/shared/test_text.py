@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 
 from lc_shared.text import abridged, one_line, plain, some
@@ -25,3 +27,9 @@ def test_text_and_lists_are_shortened_only_past_their_limits():
     assert (one_line("abcd", 4), one_line("abcde", 4)) == ("abcd", "abc…")
     assert (abridged(["a", "b"], 2), abridged(["a", "b", "c"], 2)) == (["a", "b"], ["a", "b", "and 1 more"])
     assert (some(["a", "b"], 2), some(["a", "b", "c"], 2)) == ("a, b", "a, b and 1 more")
+
+
+def test_every_control_character_goes_and_no_other():
+    characters = [chr(code) for code in (*range(0x3000), 0xDC9B, 0x1F600)]
+    gone = [each for each in characters if plain(each) != each]
+    assert gone == [each for each in characters if unicodedata.category(each) == "Cc" and each not in "\t\n"]

@@ -9,7 +9,7 @@ import time
 import trio
 
 PIPE_BYTES = 1 << 20  # Only for floods: a user may have just a few pipes this wide.
-_PAUSE, _ROUND = 0.0002, 0.05  # Seconds.
+_PAUSE, _ROUND = 0.00015, 0.05  # Seconds. The fastest commands fill the pipe in little more than two pauses.
 
 
 async def skip_flood(pipe: int, keep: int) -> int:

@@ -66,7 +66,7 @@ def shorten(text: str, limit: int, save: Callable[[str], str]) -> str:
     # Whole lines, unless they are very long.
     head = head[: max(head.rfind("\n", -500), 0) or None]
     tail = tail[tail.find("\n", 0, 500) + 1 :]
-    cut = text[len(head) + 1 : -len(tail)]
-    lines = cut.count("\n")
-    size = f"{lines:,} lines" if lines > 1 else f"{len(cut):,} characters"
+    start, end = len(head) + 1, len(text) - len(tail)
+    lines = text.count("\n", start, end)
+    size = f"{lines:,} lines" if lines > 1 else f"{max(end - start, 0):,} characters"
     return f"{head}\n[... {size} cut; {save(text)} ...]\n{tail}"
