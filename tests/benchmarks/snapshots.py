@@ -1,6 +1,7 @@
 """What snapshots add to a run, in an empty repository and in one of 100,000 files."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import time
@@ -78,7 +79,20 @@ def _measure(lc, model):
     }
     time.sleep(8)  # The daemon tidies up once it is quiet.
     figures["the idle daemon afterwards (MiB)"] = Vitals(client).mebibytes()
-    lc("daemon", "stop")
-    client = lc.client()
-    plain()
-    return figures | {"a run with a new daemon's first snapshot (ms)": milliseconds(unknown)}
+
+    def after_restart():
+        nonlocal client
+        lc("daemon", "stop")
+        os.sync()
+        client = lc.client()
+        plain()
+        return milliseconds(unknown)
+
+    def from_nothing():
+        shutil.rmtree(lc.state / "checkpoints")
+        return after_restart()
+
+    return figures | {
+        "a run with a new daemon's first snapshot (ms)": statistics.median(after_restart() for _ in range(3)),
+        "the same, with the store deleted (ms)": statistics.median(from_nothing() for _ in range(3)),
+    }

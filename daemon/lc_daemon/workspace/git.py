@@ -87,7 +87,7 @@ async def git(
     *args: str | bytes | Path,
     cwd: Path,
     env: Mapping[str, str] | None = None,
-    stdin: bytes = b"",
+    stdin: bytes | IO[bytes] = b"",
     ok: Container[int] = (0,),
     settings: Mapping[str, str] | None = None,
     variables: Mapping[str, str] | None = None,

@@ -5,69 +5,96 @@ leave snapshots at the mercy of the user's `git gc`.
 """
 
 import os
-import re
+import struct
 import tempfile
+from array import array
 from binascii import unhexlify
+from collections.abc import Set
 from contextlib import suppress
-from typing import IO
+from functools import cached_property, partial
+from itertools import compress, count
+from operator import ne
+from pathlib import Path
 
 import trio
 
-from lc_daemon.workspace.checkpoints.store import Store
+from lc_daemon.workspace.checkpoints.bulk_program import share_objects
+from lc_daemon.workspace.checkpoints.snapshot import UNSAVED, split_oids
+from lc_daemon.workspace.checkpoints.store import MB, Store
+from lc_daemon.workspace.checkpoints.workers import Workers
 from lc_daemon.workspace.git import GitError, git
 
-Adopted = dict[bytes, tuple[int, int, bytes]]  # For each path: its ctime and size then, and its content.
+LARGE_INDEX = MB // 2  # About 5,000 files. A smaller one is read sooner than a worker starts.
 
 # These attributes can change a file's bytes and not its size. Other conversions are caught by the size.
-_UNCONVERTED = ":(attr:!filter !ident !working-tree-encoding)"
-_INDEXED = re.compile(rb"\d+ ([0-9a-f]{40}) 0\t([^\0]+)\0  ctime: (\d+):(\d+)\n.*\n.*\n.*\n  size: (\d+)")
+_CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)"
 
 
-async def adopt(store: Store) -> Adopted:
-    if not (store.root / ".git").exists():
-        return {}
-    try:
-        where = await git("rev-parse", "--git-path", "objects", "--git-path", "index", cwd=store.root)
-        objects, index = (bytes(store.root / os.fsdecode(line)) for line in where.splitlines())
-        written = os.stat(index).st_mtime_ns
-        with tempfile.TemporaryFile(dir=store.folder) as listed:  # A pipe would wake us for every 4 kB.
-            await git("ls-files", "-z", "--stage", "--debug", "--", _UNCONVERTED, cwd=store.root, into=listed)
-            rows = await trio.to_thread.run_sync(_parse, listed)
-        await trio.to_thread.run_sync(_link, objects, store, oids := [row[0] for row in rows])
-        sizes = await store.printed_sizes(oids)
-    except (GitError, OSError, ValueError):
-        return {}  # Then the files are simply read.
-    return await trio.to_thread.run_sync(_trusted, rows, sizes, bytes(store.root) + b"/", written)
+class Adopted:
+    """The files of git's index whose exact contents the store has. Each is known by its stamp."""
+
+    def __init__(self, stamps: bytes = b"", oids: bytes = b"", unfit: Set[bytes] = frozenset()) -> None:
+        self._stamps, self._oids = array("q", stamps), oids
+        if unfit:
+            for at in compress(count(), map(unfit.__contains__, split_oids(oids))):
+                self._stamps[at] = 0
+        self._places = {stamp: at for at, stamp in enumerate(self._stamps) if stamp}
+
+    def content(self, stamp: int) -> bytes | None:
+        at = self._places.get(stamp)
+        return None if at is None else self._oids[20 * at : 20 * at + 20]
+
+    def contents(self, stamps: "array[int]") -> bytes:
+        """Those of a folder's files, joined. Most often the index has them in a row, and in this order."""
+        start = self._places.get(stamps[0], 0) if stamps else 0
+        if self._stamps[start : (end := start + len(stamps))] == stamps:
+            return self._oids[20 * start : 20 * end]
+        return b"".join([self.content(stamp) or UNSAVED for stamp in stamps])
+
+    @cached_property
+    def held(self) -> set[bytes]:
+        """Every content. A file that has only been touched since git saw it needs no second copy."""
+        return set(compress(split_oids(self._oids), self._stamps))
 
 
-def adopted_content(adopted: Adopted, path: bytes, found: os.stat_result) -> bytes | None:
-    """None unless the file is still as git saw it."""
-    known = adopted.get(path)
-    return known[2] if known and known[0] == found.st_ctime_ns and known[1] == found.st_size else None
+async def adopt(store: Store, workers: Workers) -> Adopted:
+    if (store.root / ".git").exists():
+        failures = (GitError, OSError, ValueError, struct.error)  # Then the files are simply read.
+        with suppress(*failures), tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+            return await _adopt(store, workers, Path(scratch))
+    return Adopted()
 
 
-def _parse(listed: IO[bytes]) -> list[tuple[bytes, ...]]:
-    listed.seek(0)
-    return [match.groups() for match in _INDEXED.finditer(listed.read())]  # `findall` would stall the daemon.
+async def _adopt(store: Store, workers: Workers, scratch: Path) -> Adopted:
+    questions = ("--show-object-format", "--git-path", "objects", "--git-path", "index")
+    algorithm, *paths = os.fsdecode(await git("rev-parse", *questions, cwd=store.root)).splitlines()
+    objects, original = (store.root / path for path in paths)
+    if algorithm != "sha1" or not original.is_file():
+        return Adopted()
+    os.link(original.resolve(), index := scratch / "index")  # git never changes an index, but replaces it.
+    found, on_index = index.stat(), {"GIT_INDEX_FILE": str(index)}
+    if any(original.parent.glob("sharedindex.*")):
+        await git("update-index", "--no-split-index", cwd=store.root, variables=on_index)
+
+    arguments = bytes(index), found.st_mtime_ns, bytes(objects), bytes(store.objects)
+    job = workers.submit(share_objects, *arguments) if index.stat().st_size > LARGE_INDEX else None
+    converted = await git("ls-files", "-z", "--stage", "--", _CONVERTED, cwd=store.root, variables=on_index)
+    shared = job.result if job else partial(share_objects, *arguments)
+    stamps, oids, unchecked, expected = await trio.to_thread.run_sync(shared)
+    sizes = await _sizes(store, unchecked, scratch)
+
+    def gather() -> Adopted:
+        unfit = [line.split()[1] for line in converted.split(b"\0")[:-1]]
+        if sizes != expected:
+            unfit += compress(unchecked.split(), map(ne, sizes.splitlines(), expected.split()))
+        return Adopted(stamps, oids, set(map(unhexlify, unfit)))
+
+    return await trio.to_thread.run_sync(gather)
 
 
-def _trusted(rows: list[tuple[bytes, ...]], sizes: list[bytes], top: bytes, written: int) -> Adopted:
-    """A file as young as the index may have changed again without its times showing it."""
-    return {
-        top + path: (ctime, int(size), unhexlify(oid))
-        for (oid, path, seconds, nanoseconds, size), stored in zip(rows, sizes, strict=True)
-        if stored == size and (ctime := int(seconds) * 10**9 + int(nanoseconds)) < written
-    }
-
-
-def _link(objects: bytes, store: Store, oids: list[bytes]) -> None:
-    needed = set(oids)
-    for part in os.listdir(objects):
-        if len(part) != 2 and part != b"pack":
-            continue
-        source, target = objects + b"/" + part, bytes(store.objects) + b"/" + part
-        os.makedirs(target, exist_ok=True)
-        for name in os.listdir(source):
-            if part + name in needed or name.endswith((b".pack", b".idx")):
-                with suppress(FileExistsError):
-                    os.link(source + b"/" + name, target + b"/" + name)
+async def _sizes(store: Store, oids: bytes, scratch: Path) -> bytes:
+    """A line for each line of `oids`. It goes through files, since a pipe would wake us for every 4 kB."""
+    (scratch / "oids").write_bytes(oids)
+    with (scratch / "oids").open("rb") as asked, (scratch / "sizes").open("wb") as told:
+        await store.git("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=asked, into=told)
+    return (scratch / "sizes").read_bytes()

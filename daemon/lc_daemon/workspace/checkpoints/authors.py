@@ -48,25 +48,21 @@ class Command(Struct, dict=True, eq=False):
         return self.reach.names(path) or (made_folder and self.reach.leads_through(path))
 
     def may_have_made(self, change: Change) -> bool:
-        return self.reach.unknown or (_is_linked(change) and self.reach.writes)
+        return self.reach.unknown or (change.is_linked and self.reach.writes)
 
     def trace_decides(self, change: Change) -> bool:
         """A file with several names may have been written under another."""
-        return bool(self.trace and self.trace.complete and not _is_linked(change))
+        return bool(self.trace and self.trace.complete and not change.is_linked)
 
     def wrote_alone(self, change: Change) -> bool | None:
         """False if someone else may have saved the file too, before or after. None: it was not seen to."""
         touch = self.trace and self.trace.touch(change.path)
         if not touch:
             return None
-        if _is_linked(change) or not (change.after and change.after.is_file):
+        if change.is_linked or not (change.after and change.after.is_file):
             return True
         late = _changed_at(change.path) > touch.last + WRITING_SECONDS
         return touch.found <= self.started and (not late or self.names(change))
-
-
-def _is_linked(change: Change) -> bool:
-    return any(entry and entry.linked for entry in (change.before, change.after))
 
 
 def _changed_at(path: bytes) -> float:

@@ -1,9 +1,12 @@
 """Which folders a snapshot looks into."""
 
-import glob
 import os
 import re
-from collections.abc import Container
+from bisect import bisect
+from collections.abc import Callable, Container, Iterable
+from functools import cached_property, partial
+
+import trio
 
 from lc_daemon.workspace.checkpoints.entries import IGNORED, KEPT, ancestors, within
 from lc_daemon.workspace.checkpoints.store import Store
@@ -38,42 +41,50 @@ def is_made(path: bytes, *, ignored: bool) -> bool:
     return bool(
         _ALWAYS_MADE.fullmatch(name)
         or (ignored and _OFTEN_MADE.fullmatch(name))
-        or any(os.path.exists(path + mark) for mark in (b"/pyvenv.cfg", b"/CACHEDIR.TAG"))
+        or os.access(path + b"/pyvenv.cfg", os.F_OK)
+        or os.access(path + b"/CACHEDIR.TAG", os.F_OK)
     )
 
 
-async def classify(store: Store, folders: dict[bytes, bool]) -> dict[bytes, bytes | None]:
-    """KEPT, IGNORED or None (stay out) for each. `folders` says whether its parent is ignored."""
-    root = bytes(store.root)
-    ignored = {path for path, inherited in folders.items() if inherited or path.endswith(b"/.git")}
-    ignored |= await _ignored(store, folders.keys() - ignored)
-    made = {path for path in folders if b"/.git/" not in path and is_made(path, ignored=path in ignored)}
-    state = os.path.realpath(bytes(store.folder.parent.parent))
-    left_out = (made - await _tracked(store, made)) | {root + b"/.git", state}
-    return {path: None if path in left_out else IGNORED if path in ignored else KEPT for path in folders}
+class Coverage:
+    """For one scan, whose thread it blocks."""
 
+    def __init__(self, store: Store) -> None:
+        self._store, self._root = store, bytes(store.root)
 
-async def _ignored(store: Store, folders: set[bytes]) -> set[bytes]:
-    if not folders:
-        return set()
-    # Asked of the store, which works outside a repository and sees through nested ones.
-    settings = {"core.excludesFile": str(store.root / ".git/info/exclude")}
-    if not os.path.isfile(settings["core.excludesFile"]):
-        settings = {}
-    paths = b"\0".join(folders)
-    found = await store.git(
-        "check-ignore", "--no-index", "-z", "--stdin", stdin=paths, ok=(0, 1, 128), settings=settings
-    )
-    return set(found.split(b"\0"))
+    def classify(self, folders: dict[bytes, bool]) -> dict[bytes, bytes | None]:
+        """KEPT, IGNORED or None (stay out) for each. `folders` says whether its parent is ignored."""
+        state = os.path.realpath(bytes(self._store.folder.parent.parent))
+        left_out = {self._root + b"/.git", state} | self._made(folders, partial(is_made, ignored=False))
+        ignored = {path for path, inherited in folders.items() if inherited or path.endswith(b"/.git")}
+        # The sandbox makes `.lc` as a mount point in each run, which is not worth a process.
+        if asked := sorted(folders.keys() - left_out - ignored - {self._root + b"/.lc"}):
+            ignored |= trio.from_thread.run(self._ignored, asked)
+        left_out |= self._made(ignored, lambda path: _OFTEN_MADE.fullmatch(os.path.basename(path)))
+        return {path: None if path in left_out else IGNORED if path in ignored else KEPT for path in folders}
 
+    def _made(self, folders: Iterable[bytes], seems_made: Callable[[bytes], object]) -> set[bytes]:
+        return {p for p in folders if b"/.git/" not in p and seems_made(p) and not self._holds_tracked(p)}
 
-async def _tracked(store: Store, folders: set[bytes]) -> set[bytes]:
-    """Those in which the repository tracks a file."""
-    if not folders or not (store.root / ".git").exists():
-        return set()
-    # By name, since there are few names and may be thousands of folders.
-    names = {os.path.basename(folder) for folder in folders}
-    patterns = [b":(glob)**/" + glob.escape(name) + b"/**" for name in names]
-    files = await git_names("ls-files", "--", *patterns, cwd=store.root, ok=(0, 128))
-    parents = {os.path.dirname(bytes(store.root) + b"/" + file) for file in files}
-    return parents | {folder for parent in parents for folder in ancestors(parent)}
+    async def _ignored(self, folders: list[bytes]) -> set[bytes]:
+        # Asked of the store, which works outside a repository and sees through nested ones.
+        settings = {"core.excludesFile": str(self._store.root / ".git/info/exclude")}
+        if not os.path.isfile(settings["core.excludesFile"]):
+            settings = {}
+        paths = b"\0".join(folders)
+        found = await self._store.git(
+            "check-ignore", "--no-index", "-z", "--stdin", stdin=paths, ok=(0, 1, 128), settings=settings
+        )
+        return set(found.split(b"\0"))
+
+    def _holds_tracked(self, folder: bytes) -> bool:
+        prefix = folder[len(self._root) + 1 :] + b"/"
+        at = bisect(self._tracked, prefix)
+        return at < len(self._tracked) and self._tracked[at].startswith(prefix)
+
+    @cached_property
+    def _tracked(self) -> list[bytes]:
+        """The repository's files, which git lists in order."""
+        if not (self._store.root / ".git").exists():
+            return []
+        return trio.from_thread.run(partial(git_names, "ls-files", cwd=self._store.root, ok=(0, 128)))

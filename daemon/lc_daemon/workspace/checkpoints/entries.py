@@ -49,6 +49,10 @@ class Change(Struct, frozen=True, array_like=True, gc=False):
         sides = filter(None, (self.before, self.after))
         return bool(_CACHE.fullmatch(os.path.basename(self.path))) and all(side.is_left_out for side in sides)
 
+    @property
+    def is_linked(self) -> bool:
+        return any(entry and entry.linked for entry in (self.before, self.after))
+
     def reverse(self) -> "Change":
         return Change(self.path, self.after, self.before, self.sure)
 
@@ -56,10 +60,6 @@ class Change(Struct, frozen=True, array_like=True, gc=False):
 def unseen_change(path: bytes) -> Change:
     """Something at or below `path` changed, or may have, and no snapshot shows what."""
     return Change(path, Entry(stat.S_IFDIR, 0, None, 1), Entry(stat.S_IFDIR, 0, None, 2))
-
-
-def stamp_of(found: os.stat_result) -> int:
-    return hash((found.st_ctime_ns, found.st_mtime_ns, found.st_ino, found.st_size))
 
 
 def same(one: Entry | None, other: Entry | None) -> bool:

@@ -1,8 +1,10 @@
 """Files of values that are only ever appended to, so that a crash can cost at most the last one."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
+from zlib import crc32
 
 import msgspec
 
@@ -13,7 +15,7 @@ T = TypeVar("T")
 
 def encode(value: object) -> bytes:
     data = msgspec.msgpack.encode(value)
-    return len(data).to_bytes(4) + data
+    return len(data).to_bytes(4) + crc32(data).to_bytes(4) + data
 
 
 def append(path: Path, values: Iterable[object]) -> None:
@@ -26,19 +28,18 @@ def replace(path: Path, values: Iterable[object]) -> None:
 
 
 def load(path: Path, kind: type[T]) -> list[T]:
-    """The values in the file, if there is one. A torn end is cut off, to make room for the next."""
+    """The values in the file, if there is one. A damaged end is cut off, to make room for the next."""
     try:
         data = memoryview(path.read_bytes())
     except FileNotFoundError:
         return []
     decoder, values, start = msgspec.msgpack.Decoder(kind), [], 0
     while start < len(data):
-        end = start + 4 + int.from_bytes(data[start : start + 4])
-        try:
-            values.append(decoder.decode(data[start + 4 : end]))
-        except msgspec.DecodeError:
-            with path.open("r+b") as file:
-                file.truncate(start)
+        end = start + 8 + int.from_bytes(data[start : start + 4])
+        value = data[start + 8 : end]
+        if not value or crc32(value).to_bytes(4) != data[start + 4 : start + 8]:
+            os.truncate(path, start)
             break
+        values.append(decoder.decode(value))
         start = end
     return values

@@ -12,8 +12,9 @@ import trio
 from lc_daemon.errors import LcError, ToolError
 from lc_daemon.scope import Scope
 from lc_daemon.workspace.checkpoints.authors import Command
+from lc_daemon.workspace.checkpoints.bulk_program import stamp_of
 from lc_daemon.workspace.checkpoints.coverage import is_remade
-from lc_daemon.workspace.checkpoints.entries import HEAD_LOG, ancestors, stamp_of, unseen_change
+from lc_daemon.workspace.checkpoints.entries import HEAD_LOG, ancestors, unseen_change
 from lc_daemon.workspace.checkpoints.reach import changes_nothing
 from lc_daemon.workspace.checkpoints.restore import book, capture
 from lc_daemon.workspace.checkpoints.snapshot import Snapshot

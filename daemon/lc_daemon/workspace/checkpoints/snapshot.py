@@ -1,54 +1,73 @@
-"""The latest snapshot of a workspace: every path in it. It is kept on disk too, for the next daemon.
-
-Unless it is being changed, a folder stays packed as it is on disk, which takes a fraction of the memory.
-"""
+"""The latest snapshot of a workspace: every path in it. It is kept on disk too, for the next daemon."""
 
 import os
+import struct
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from zlib import crc32
 
-from msgspec import Struct, msgpack
+from msgspec import Struct
 
 from lc_daemon.workspace.checkpoints import frames
+from lc_daemon.workspace.checkpoints.bulk_program import ROW
 from lc_daemon.workspace.checkpoints.entries import Entry, ancestors, within
 from lc_daemon.workspace.checkpoints.store import Store
 
-Folder = dict[bytes, Entry]
+UNSAVED = bytes(20)  # In the place of an object's name.
 
 
-class _Packed(Struct, array_like=True, gc=False):
-    count: int
-    entries: bytes
-    checksum: int
+class Folder(Struct, frozen=True, array_like=True, gc=False):
+    """Its files stay packed as they were listed: that takes little memory, and compares at one go."""
 
-    def __post_init__(self) -> None:
-        if crc32(self.entries) != self.checksum:  # So that it shows on loading, and counts as a torn end.
-            raise ValueError("The folder's entries are damaged.")
+    names: bytes  # These two are as in a `Listing`.
+    rows: bytes
+    oids: bytes  # Their contents, joined.
+    folders: dict[bytes, Entry]
 
-    def __len__(self) -> int:
-        return self.count
+    @property
+    def files(self) -> Mapping[bytes, Entry]:
+        return _unpack(self.names, self.rows, self.oids)
+
+
+EMPTY = Folder(b"", b"", b"", {})
+
+
+def split_oids(oids: bytes) -> tuple[bytes, ...]:
+    return struct.Struct("20s" * (len(oids) // 20)).unpack(oids)
+
+
+@lru_cache(32)
+def _unpack(names: bytes, rows: bytes, oids: bytes) -> Mapping[bytes, Entry]:
+    columns = zip(names.split(b"\0"), ROW.iter_unpack(rows), split_oids(oids), strict=bool(names))
+    return {
+        name: Entry(mode, size, None if oid == UNSAVED else oid, stamp, links > 1)
+        for name, (mode, links, size, stamp), oid in columns
+    }
 
 
 class Snapshot:
     def __init__(self, store: Store) -> None:
         self.root = bytes(store.root)
-        self.folders: dict[bytes, Folder | _Packed] = {}
+        self.folders: dict[bytes, Folder] = {}
         self._unwritten: set[bytes] = set()  # The folders that the file is behind on.
         self._file = store.folder / "snapshot"
         self._superseded = 0
-        self._unpack = lru_cache(32)(msgpack.Decoder(Folder).decode)
 
     def load(self) -> None:
-        saved = frames.load(self._file, tuple[bytes, _Packed | None])
-        self.folders = {path: folder for path, folder in dict(saved).items() if folder is not None}
+        saved = frames.load(self._file, tuple[bytes, Folder | None])
+        self.folders = {path: folder for path, folder in dict(saved).items() if folder}
         self._superseded = len(saved) - len(self.folders)
+
+    def update(self, folders: Mapping[bytes, Folder | None]) -> None:
+        """None: that folder is gone."""
+        for path, folder in folders.items():
+            if folder:
+                self.folders[path] = folder
+            else:
+                self.folders.pop(path, None)
+        self._unwritten.update(folders)
 
     def write(self) -> None:
         """Append the folders that changed, or start the file afresh once most of it is out of date."""
-        for path in self._unwritten:
-            self.pack(path)
-        self._unpack.cache_clear()
         self._superseded += len(self._unwritten)
         if self._superseded > len(self.folders) + 100:
             frames.replace(self._file, self.folders.items())
@@ -56,47 +75,26 @@ class Snapshot:
         elif self._unwritten:
             frames.append(self._file, ((path, self.folders.get(path)) for path in self._unwritten))
         self._unwritten.clear()
-
-    def listing(self, folder: bytes) -> Mapping[bytes, Entry]:
-        found = self.folders.get(folder, {})
-        return self._unpack(found.entries) if isinstance(found, _Packed) else found
+        _unpack.cache_clear()
 
     def entry(self, path: bytes) -> Entry | None:
         parent, name = os.path.split(path)
-        return self.listing(parent).get(name)
-
-    def set(self, path: bytes, entry: Entry | None) -> None:
-        parent, name = os.path.split(path)
-        if entry is None:
-            del self.enter(parent)[name]
-        else:
-            self.enter(parent)[name] = entry
-
-    def enter(self, folder: bytes) -> Folder:
-        """Its entries, to be changed. A folder that is not known yet starts empty."""
-        if not isinstance(found := self.folders.get(folder), dict):
-            found = self.folders[folder] = dict(self.listing(folder))
-        self._unwritten.add(folder)
-        return found
-
-    def pack(self, folder: bytes) -> None:
-        if isinstance(found := self.folders.get(folder), dict):
-            entries = msgpack.encode(found)
-            self.folders[folder] = _Packed(len(found), entries, crc32(entries))
-
-    def forget(self, folder: bytes) -> None:
-        if self.folders.pop(folder, None) is not None:
-            self._unwritten.add(folder)
+        folder = self.folders.get(parent, EMPTY)
+        return folder.folders.get(name) or folder.files.get(name)
 
     def walk(self, top: bytes) -> Iterator[tuple[bytes, Entry]]:
         """Everything below `top`."""
+        for path, folder in self.subtree(top):
+            for name, entry in (*folder.files.items(), *folder.folders.items()):
+                yield path + b"/" + name, entry
+
+    def subtree(self, top: bytes) -> Iterator[tuple[bytes, Folder]]:
+        """`top` and the folders below it, as far as they were looked into."""
         pending = [top]
         while pending:
-            folder = pending.pop()
-            for name, entry in self.listing(folder).items():
-                yield folder + b"/" + name, entry
-                if entry.is_folder:
-                    pending.append(folder + b"/" + name)
+            if folder := self.folders.get(path := pending.pop()):
+                yield path, folder
+                pending += (path + b"/" + name for name in folder.folders)
 
     def covers(self, path: bytes) -> bool:
         """Whether a change to `path` would be seen."""

@@ -12,16 +12,17 @@ import stat
 import tempfile
 import time
 import zlib
-from binascii import hexlify
 from collections.abc import AsyncGenerator, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import trio
 
 from lc_daemon.errors import LcError
 from lc_daemon.reading import tick_of
-from lc_daemon.workspace.checkpoints.entries import KEPT, Entry, stamp_of
+from lc_daemon.workspace.checkpoints.bulk_program import stamp_of
+from lc_daemon.workspace.checkpoints.entries import KEPT, Entry
 from lc_daemon.workspace.git import git
 
 MB = 1_000_000
@@ -46,13 +47,16 @@ class Store:
         self,
         command: str,
         *args: str | Path,
-        stdin: bytes = b"",
+        stdin: bytes | IO[bytes] = b"",
+        into: IO[bytes] | None = None,
         ok: Container[int] = (0,),
         settings: Mapping[str, str] | None = None,
     ) -> bytes:
         cwd = self.root if self.root.is_dir() else self.folder
         variables = {"GIT_DIR": str(self.folder), "GIT_WORK_TREE": str(cwd)}
-        return await git(command, *args, cwd=cwd, stdin=stdin, ok=ok, settings=settings, variables=variables)
+        return await git(
+            command, *args, cwd=cwd, stdin=stdin, into=into, ok=ok, settings=settings, variables=variables
+        )
 
     def capture(self, path: bytes, limit: float) -> Entry | None:
         """What stands at `path` now, saved unless it is unreadable or has more than `limit` bytes. Blocks."""
@@ -62,7 +66,8 @@ class Store:
             absent = error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
             return None if absent else Entry(0, 0, None, 0)
 
-    def save(self, path: bytes, found: os.stat_result, limit: float) -> Entry:
+    def save(self, path: bytes, found: os.stat_result, limit: float, held: Container[bytes] = ()) -> Entry:
+        """`held` is contents that the store is known to have, if only in a pack."""
         if stat.S_ISDIR(found.st_mode):
             return Entry(found.st_mode, 0, KEPT, found.st_ino)
         oid = None
@@ -70,26 +75,19 @@ class Store:
             if stat.S_ISLNK(found.st_mode):
                 oid = self.put(os.readlink(path))
             elif stat.S_ISREG(found.st_mode) and found.st_size <= limit:
-                oid = self._put_file(path)
+                oid = self._put_file(path, held)
         fresh = oid and time.time_ns() - found.st_ctime_ns < tick_of(found.st_ctime_ns)
         return Entry(found.st_mode, found.st_size, oid, 0 if fresh else stamp_of(found), found.st_nlink > 1)
 
-    def put(self, data: bytes) -> bytes:
+    def put(self, data: bytes, held: Container[bytes] = ()) -> bytes:
         oid = _name(data)
-        return oid if self._has(oid) else self._write(len(data), [data])
+        return oid if oid in held or self._has(oid) else self._write(len(data), [data])
 
     async def sizes(self, oids: Iterable[bytes]) -> dict[bytes, int]:
         """The size of each of these that the store has."""
         asked = list(oids)
-        lines = await self.printed_sizes([hexlify(oid) for oid in asked])
-        return {oid: int(size) for oid, size in zip(asked, lines, strict=True) if size.isdigit()}
-
-    async def printed_sizes(self, oids: list[bytes]) -> list[bytes]:
-        """The same in git's own notation: a line for each, which is no number if the store lacks it."""
-        asked = b"\n".join(oids)
-        return (
-            await self.git("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=asked)
-        ).splitlines()
+        lines = await self.git("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=_lines(asked))
+        return {oid: int(size) for oid, size in zip(asked, lines.splitlines(), strict=True) if size.isdigit()}
 
     async def read(self, entries: Iterable[Entry]) -> AsyncGenerator[bytes]:
         """The content of each, in order. Only a batch is in memory at a time."""
@@ -115,11 +113,11 @@ class Store:
         except FileNotFoundError:
             return False
 
-    def _put_file(self, path: bytes) -> bytes:
+    def _put_file(self, path: bytes, held: Container[bytes]) -> bytes:
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             size = os.fstat(file.fileno()).st_size
             if size <= _PIECE:
-                return self.put(file.read(size))
+                return self.put(file.read(size), held)
             return self._write(size, (file.read(min(_PIECE, size - at)) for at in range(0, size, _PIECE)))
 
     def _write(self, size: int, pieces: Iterable[bytes]) -> bytes:

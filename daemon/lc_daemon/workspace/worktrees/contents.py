@@ -4,16 +4,19 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
 import trio
 from msgspec.structs import replace
 
-from lc_daemon.workspace.checkpoints.adoption import adopt, adopted_content
+from lc_daemon.workspace.checkpoints.adoption import adopt
+from lc_daemon.workspace.checkpoints.bulk_program import stamp_of
 from lc_daemon.workspace.checkpoints.coverage import is_remade
-from lc_daemon.workspace.checkpoints.entries import Entry, ancestors, stamp_of
+from lc_daemon.workspace.checkpoints.entries import Entry, ancestors
 from lc_daemon.workspace.checkpoints.store import MB, Store
+from lc_daemon.workspace.checkpoints.workers import Workers
 from lc_daemon.workspace.git import git_names
 
 MAX_FILE = 1000 * MB  # A larger one is copied, but a change to it is not merged.
@@ -109,8 +112,9 @@ def copy_saving(source: bytes, target: bytes, names: Iterable[bytes], store: Sto
 
 
 async def known_to_git(store: Store) -> Known:
-    adopted, top = await adopt(store), bytes(store.root) + b"/"
-    return lambda name, found: adopted_content(adopted, top + name, found)
+    with closing(Workers()) as workers:
+        adopted = await adopt(store, workers)
+    return lambda name, found: adopted.content(stamp_of(found))
 
 
 def known_in(contents: Contents) -> Known:

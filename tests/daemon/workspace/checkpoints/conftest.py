@@ -1,6 +1,6 @@
 import pytest
 
-from lc_daemon.workspace.checkpoints import inotify
+from lc_daemon.workspace.checkpoints import adoption, inotify, walk
 from tests.daemon.workspace.checkpoints.checkout import Checkout
 from tests.support.desk import desks
 
@@ -22,3 +22,10 @@ def either_way(request, monkeypatch):
     """As on a local disk under Linux, and as on macOS or a network file system."""
     if request.param == "unwatched":
         monkeypatch.setattr(inotify, "_LOCAL", set())
+
+
+@pytest.fixture
+def in_workers(monkeypatch):
+    """As in a large workspace."""
+    monkeypatch.setattr(walk, "ALONE_SECONDS", 0)
+    monkeypatch.setattr(adoption, "LARGE_INDEX", 0)

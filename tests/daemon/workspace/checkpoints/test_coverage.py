@@ -8,11 +8,11 @@ import trio
 
 from lc_daemon.errors import LcError, ToolError
 from lc_daemon.settings.schema import Snapshots
-from lc_daemon.workspace.checkpoints import frames, scanner, tracker, trackers
+from lc_daemon.workspace.checkpoints import frames, saver, tracker, trackers
 
 
 async def test_ignored_files_are_held_as_far_as_they_are_small(checkout, monkeypatch):
-    monkeypatch.setattr(scanner, "MAX_IGNORED_FILES", 2)
+    monkeypatch.setattr(saver, "MAX_IGNORED_FILES", 2)
     checkout.user(
         "git init -q; printf '.env\\nbig\\ndata/\\nbuild/\\ndist/\\n' > .gitignore\n"
         "echo local > .git/info/exclude\n"
@@ -209,7 +209,7 @@ async def test_a_snapshot_that_a_power_cut_damaged_is_taken_again(checkout):
     store = session.checkpoints.tracker.store
     trackers.forget_workspace(checkout.state, checkout.root)
     file = store.folder / "snapshot"
-    file.write_bytes(file.read_bytes().replace(b"\xc4\x08precious", bytes(10)))
+    file.write_bytes(file.read_bytes().replace(b"precious", bytes(8)))
     await session.run("rm precious")
     assert (await session.undo())["files"] == [{"path": "precious", "action": "restored"}]
 

@@ -89,7 +89,9 @@ async def use_file_tools(desk, checkout, rng, number):
 
 @pytest.mark.parametrize("commands", ["traced", "untraced"])
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 8))))
-async def test_undo_and_redo_give_back_exact_trees(checkout, open_desk, monkeypatch, commands, seed):
+async def test_undo_and_redo_give_back_exact_trees(checkout, open_desk, monkeypatch, request, commands, seed):
+    if seed % 4 == 3:
+        request.getfixturevalue("in_workers")
     rng = random.Random(seed)
     checkout.user(START + ("git init -q; git add . 2>/dev/null; git commit -qm start" if seed % 2 else ""))
     checkout.user("\n".join(some_command(rng) for _ in range(15)))
