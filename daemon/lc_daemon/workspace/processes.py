@@ -23,7 +23,7 @@ from lc_daemon.workspace.survey import Findings, Survey
 IDLE_SECONDS = 30
 MAX_COMMAND = 128_000  # Bytes. Linux takes no longer argument.
 # Where a command has run this lately, the next run's sandbox goes up once its model has taken this long.
-LATELY_SECONDS, THINKING_SECONDS = 900, 0.1
+LATELY_SECONDS, THINKING_SECONDS = 900, 0.05
 
 _last_command: dict[Path, float] = {}  # By workspace.
 
