@@ -11,7 +11,10 @@ class Installation:
         ours = (module for name, module in sys.modules.items() if name.startswith(("lc_daemon", "lc_shared")))
         # The folder of libraries changes when one is upgraded, or a plugin is added or removed.
         libraries = os.path.dirname(os.path.dirname(trio.__file__))
-        self._paths = [libraries, *(module.__file__ for module in ours if module.__file__)]
+        files = [module.__file__ for module in ours if module.__file__]
+        # Every client's hello asks. Only in a checkout can one file change and leave the others alone.
+        installed = files[0].startswith(f"{libraries}/")
+        self._paths = [libraries, *(files[:1] if installed else files)]
         self._stamps = self._look()
 
     def changed(self) -> bool:
