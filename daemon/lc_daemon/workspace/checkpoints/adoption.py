@@ -8,7 +8,7 @@ import os
 import struct
 import tempfile
 from array import array
-from binascii import unhexlify
+from binascii import hexlify, unhexlify
 from collections.abc import Set
 from contextlib import suppress
 from functools import cached_property, partial
@@ -25,6 +25,7 @@ from lc_daemon.workspace.checkpoints.workers import Workers
 from lc_daemon.workspace.git import GitError, git
 
 LARGE_INDEX = MB // 2  # About 5,000 files. A smaller one is read sooner than a worker starts.
+MAX_INDEX = 500 * MB
 
 # These attributes can change a file's bytes and not its size. Other conversions are caught by the size.
 _CONVERTED = ":(exclude,attr:!filter !ident !working-tree-encoding)"
@@ -69,7 +70,7 @@ async def _adopt(store: Store, workers: Workers, scratch: Path) -> Adopted:
     questions = ("--show-object-format", "--git-path", "objects", "--git-path", "index")
     algorithm, *paths = os.fsdecode(await git("rev-parse", *questions, cwd=store.root)).splitlines()
     objects, original = (store.root / path for path in paths)
-    if algorithm != "sha1" or not original.is_file():
+    if algorithm != "sha1" or not original.is_file() or original.stat().st_size > MAX_INDEX:
         return Adopted()
     os.link(original.resolve(), index := scratch / "index")  # git never changes an index, but replaces it.
     found, on_index = index.stat(), {"GIT_INDEX_FILE": str(index)}
@@ -84,17 +85,17 @@ async def _adopt(store: Store, workers: Workers, scratch: Path) -> Adopted:
     sizes = await _sizes(store, unchecked, scratch)
 
     def gather() -> Adopted:
-        unfit = [line.split()[1] for line in converted.split(b"\0")[:-1]]
+        unfit = {unhexlify(line.split()[1]) for line in converted.split(b"\0")[:-1]}
         if sizes != expected:
-            unfit += compress(unchecked.split(), map(ne, sizes.splitlines(), expected.split()))
-        return Adopted(stamps, oids, set(map(unhexlify, unfit)))
+            unfit.update(compress(split_oids(unchecked), map(ne, sizes.splitlines(), expected.split())))
+        return Adopted(stamps, oids, unfit)
 
     return await trio.to_thread.run_sync(gather)
 
 
 async def _sizes(store: Store, oids: bytes, scratch: Path) -> bytes:
-    """A line for each line of `oids`. It goes through files, since a pipe would wake us for every 4 kB."""
-    (scratch / "oids").write_bytes(oids)
+    """A line for each of `oids`. It goes through files, since a pipe would wake us for every 4 kB."""
+    (scratch / "oids").write_bytes(hexlify(oids, b"\n", 20))
     with (scratch / "oids").open("rb") as asked, (scratch / "sizes").open("wb") as told:
         await store.git("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=asked, into=told)
     return (scratch / "sizes").read_bytes()

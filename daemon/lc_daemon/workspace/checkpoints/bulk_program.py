@@ -7,8 +7,10 @@ import os
 import struct
 import zlib
 from binascii import hexlify, unhexlify
-from itertools import compress, count, islice, repeat
-from stat import S_IFLNK, S_IFMT, S_IFREG, S_ISDIR
+from collections.abc import Iterator
+from itertools import compress, islice, repeat
+from operator import itemgetter
+from stat import S_ISDIR, S_ISLNK, S_ISREG
 
 ROW = struct.Struct("IIqq")  # Of a file or a link: its mode, number of names, size and stamp.
 
@@ -56,15 +58,18 @@ def _look(folder: bytes, limit: int) -> tuple[list[bytes], list[os.stat_result]]
 
 
 def _pack(names: list[bytes], found: list[os.stat_result]) -> Listing:
-    is_file, pack = [S_IFMT(each.st_mode) in (S_IFREG, S_IFLNK) for each in found], ROW.pack
-    rows = [pack(f.st_mode, f.st_nlink, f.st_size, stamp_of(f)) for f in compress(found, is_file)]
-    mixed = () if all(is_file) else zip(names, found, strict=True)
-    folders = {name: (each.st_mode, each.st_ino) for name, each in mixed if S_ISDIR(each.st_mode)}
-    return b"\0".join(compress(names, is_file)), b"".join(rows), folders
+    folders, pack = {}, ROW.pack
+    for at in reversed([at for at, each in enumerate(found) if not S_ISREG(each.st_mode)]):
+        if not S_ISLNK(found[at].st_mode):
+            name, other = names.pop(at), found.pop(at)
+            if S_ISDIR(other.st_mode):
+                folders[name] = other.st_mode, other.st_ino
+    rows = [pack(each.st_mode, each.st_nlink, each.st_size, stamp_of(each)) for each in found]
+    return b"\0".join(names), b"".join(rows), folders
 
 
-def read_index(index: bytes, written: int) -> tuple[list[int], list[bytes], list[int]]:
-    """The stamp, object name and size of each file as git last saw it.
+def read_index(index: bytes, written: int) -> Iterator[tuple[list[int], tuple[bytes, ...], tuple[int, ...]]]:
+    """The stamps, object names and sizes of the files as git last saw them, in pieces that fit a cache.
 
     A file as young as the index may have changed again without its times showing it, so its stamp is 0.
     """
@@ -75,22 +80,22 @@ def read_index(index: bytes, written: int) -> tuple[list[int], list[bytes], list
     version, length = int.from_bytes(data[4:8]), int.from_bytes(data[8:12])
     entries = islice(re.compile(_PADDED if version < 4 else _COMPRESSED).finditer(data, 12), length)
     numbers = map(_NUMBERS.unpack_from, repeat(data), map(re.Match.start, entries))
-    stamps, oids, sizes = [], [], []
-    for changed, changed_ns, modified, modified_ns, inode, size, oid in numbers:
-        ctime = changed * 10**9 + changed_ns
-        stamps.append(hash((ctime, modified * 10**9 + modified_ns, inode, size)) if ctime < written else 0)
-        oids.append(oid)
-        sizes.append(size)
-    return stamps, oids, sizes
+    while piece := list(islice(numbers, 256)):
+        stamps = [
+            hash((ctime, modified * 10**9 + modified_ns, inode, size))
+            if (ctime := changed * 10**9 + changed_ns) < written
+            else 0
+            for changed, changed_ns, modified, modified_ns, inode, size, _ in piece
+        ]
+        yield stamps, tuple(map(itemgetter(6), piece)), tuple(map(itemgetter(5), piece))
 
 
 def share_objects(index: bytes, written: int, source: bytes, target: bytes) -> tuple[bytes, ...]:
     """Link into `target` the packs, and the loose objects that the index names.
 
     Returns the index's stamps and its object names. Then, for the objects whose size has yet to be checked,
-    lines with their names and lines with the sizes that they should have.
+    their names and lines with the sizes that they should have.
     """
-    stamps, oids, sizes = read_index(index, written)
     loose = set()
     for part in os.listdir(source):
         if len(part) == 2 or part == b"pack":
@@ -100,18 +105,35 @@ def share_objects(index: bytes, written: int, source: bytes, target: bytes) -> t
                     _link(source, target, b"/pack/" + name)
                 elif len(name) == 38:
                     loose.add(unhexlify(part + name))
-    unchecked = [True] * len(oids)
-    for at in compress(count(), map(loose.__contains__, oids)):
-        name = b"/%s/%s" % (hexlify(oids[at][:1]), hexlify(oids[at][1:]))
-        unchecked[at] = not _begins_with(source + name, b"blob %d\0" % sizes[at])
+    pieces = [(b"",) * 4]
+    for stamps, oids, sizes in read_index(index, written):
+        unchecked = [
+            oid not in loose or not _share_loose(source, target, oid, size)
+            for oid, size in zip(oids, sizes, strict=True)
+        ]
+        expected = tuple(compress(sizes, unchecked))
+        pieces.append(
+            (
+                struct.pack(f"{len(stamps)}q", *stamps),
+                b"".join(oids),
+                b"".join(compress(oids, unchecked)),
+                b"%d\n" * len(expected) % expected,
+            )
+        )
+    return tuple(map(b"".join, zip(*pieces, strict=True)))
+
+
+def _share_loose(source: bytes, target: bytes, oid: bytes, size: int) -> bool:
+    """Whether it is seen to have that size. git would take twice as long, since it maps each into memory."""
+    name, header = b"/%s/%s" % (hexlify(oid[:1]), hexlify(oid[1:])), b"blob %d\0" % size
+    descriptor = os.open(source + name, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        return zlib.decompressobj().decompress(os.read(descriptor, 512), len(header)) == header
+    except zlib.error:
+        return False
+    finally:
+        os.close(descriptor)
         _link(source, target, name)
-    expected = tuple(compress(sizes, unchecked))
-    return (
-        struct.pack(f"{len(stamps)}q", *stamps),
-        b"".join(oids),
-        hexlify(b"".join(compress(oids, unchecked)), b"\n", 20),
-        b"%d\n" * len(expected) % expected,
-    )
 
 
 def _link(source: bytes, target: bytes, name: bytes) -> None:
@@ -119,14 +141,3 @@ def _link(source: bytes, target: bytes, name: bytes) -> None:
         os.link(source + name, target + name)
     except FileExistsError:
         return
-
-
-def _begins_with(loose_object: bytes, header: bytes) -> bool:
-    """git would take twice as long to tell, since it maps each one into memory."""
-    descriptor = os.open(loose_object, os.O_RDONLY | os.O_NONBLOCK)
-    try:
-        return zlib.decompressobj().decompress(os.read(descriptor, 512), len(header)) == header
-    except zlib.error:
-        return False
-    finally:
-        os.close(descriptor)

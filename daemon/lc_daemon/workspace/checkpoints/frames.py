@@ -19,7 +19,7 @@ def encode(value: object) -> bytes:
 
 
 def append(path: Path, values: Iterable[object]) -> None:
-    with path.open("ab") as file:
+    with path.open("ab", buffering=1 << 17) as file:
         file.writelines(map(encode, values))
 
 

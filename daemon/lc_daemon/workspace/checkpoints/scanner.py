@@ -8,7 +8,7 @@ import trio
 
 from lc_daemon.errors import cause_of
 from lc_daemon.settings.schema import Snapshots
-from lc_daemon.workspace.checkpoints.adoption import Adopted, adopt
+from lc_daemon.workspace.checkpoints.adoption import adopt
 from lc_daemon.workspace.checkpoints.coverage import Coverage
 from lc_daemon.workspace.checkpoints.entries import Change, same
 from lc_daemon.workspace.checkpoints.inotify import Inotify
@@ -56,30 +56,32 @@ class Scanner:
 
     async def _scan(self, suspects: Iterable[bytes], limits: Snapshots, reconsider: bool) -> list[Change]:
         """Until its last step, the snapshot stays as it was."""
-        snapshot, adopted = self._snapshot, Adopted()
-        first = snapshot.root not in snapshot.folders
+        snapshot, first = self._snapshot, self._snapshot.root not in self._snapshot.folders
         with closing(Workers()) as workers:
             walk = Walk(snapshot, Coverage(self._store), self._inotify, workers)
-            try:
-                async with trio.open_nursery() as nursery:
-                    suspects = [snapshot.root] if first else suspects
-                    nursery.start_soon(trio.to_thread.run_sync, walk.run, suspects, reconsider)
-                    if first:
-                        adopted = await adopt(self._store, workers)
-            except ExceptionGroup as group:
-                raise cause_of(group) from None
+            saver = Saver(self._store, snapshot, walk, limits)
+            if first:
+                await self._begin(walk, saver, workers)
 
-        def finish() -> list[Change]:
-            saver = Saver(self._store, limits, adopted, walk.ignored_top)
-            fresh = {
-                path: listed and saver.fill(path, listed, snapshot.folders.get(path, EMPTY))
-                for path, listed in walk.found.items()
-            }
-            changes = [] if first else list(_differences(snapshot.folders, fresh))
-            snapshot.update(fresh)
-            return changes
+            def work() -> list[Change]:
+                if not first:
+                    walk.run(suspects, reconsider)
+                saver.catch_up()
+                changes = [] if first else list(_differences(snapshot.folders, saver.folders))
+                snapshot.update(saver.folders)
+                return changes
 
-        return await trio.to_thread.run_sync(finish)
+            return await trio.to_thread.run_sync(work)
+
+    async def _begin(self, walk: Walk, saver: Saver, workers: Workers) -> None:
+        """Learn what git has while the whole workspace is being listed."""
+        try:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(trio.to_thread.run_sync, walk.run, [self._snapshot.root], False)
+                saver.adopted = await adopt(self._store, workers)
+                await trio.to_thread.run_sync(saver.catch_up)
+        except ExceptionGroup as group:
+            raise cause_of(group) from None
 
 
 def _differences(old: Mapping[bytes, Folder], new: Mapping[bytes, Folder | None]) -> Iterator[Change]:

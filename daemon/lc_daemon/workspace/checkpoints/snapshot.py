@@ -24,6 +24,10 @@ class Folder(Struct, frozen=True, array_like=True, gc=False):
     folders: dict[bytes, Entry]
 
     @property
+    def size(self) -> int:
+        return len(self.rows) // ROW.size + len(self.folders)
+
+    @property
     def files(self) -> Mapping[bytes, Entry]:
         return _unpack(self.names, self.rows, self.oids)
 
@@ -51,15 +55,18 @@ class Snapshot:
         self._unwritten: set[bytes] = set()  # The folders that the file is behind on.
         self._file = store.folder / "snapshot"
         self._superseded = 0
+        self.size = 0  # The number of paths.
 
     def load(self) -> None:
         saved = frames.load(self._file, tuple[bytes, Folder | None])
         self.folders = {path: folder for path, folder in dict(saved).items() if folder}
+        self.size = sum(folder.size for folder in self.folders.values())
         self._superseded = len(saved) - len(self.folders)
 
     def update(self, folders: Mapping[bytes, Folder | None]) -> None:
         """None: that folder is gone."""
         for path, folder in folders.items():
+            self.size += (folder or EMPTY).size - self.folders.get(path, EMPTY).size
             if folder:
                 self.folders[path] = folder
             else:

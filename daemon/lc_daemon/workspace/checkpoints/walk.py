@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 import trio
 from msgspec.structs import replace
 
-from lc_daemon.workspace.checkpoints.bulk_program import ROW, Listing, list_folders
+from lc_daemon.workspace.checkpoints.bulk_program import Listing, list_folders
 from lc_daemon.workspace.checkpoints.coverage import Coverage
 from lc_daemon.workspace.checkpoints.entries import IGNORED, KEPT, Entry
 from lc_daemon.workspace.checkpoints.inotify import Inotify
@@ -25,7 +25,7 @@ _MAX_BATCH = 64  # Folders that a worker lists at a time.
 class Walk:
     def __init__(self, snapshot: Snapshot, coverage: Coverage, inotify: Inotify, workers: Workers) -> None:
         self._snapshot, self._coverage, self._inotify, self._workers = snapshot, coverage, inotify, workers
-        self._ignored_folders, self._seconds_alone = 0, 0.0
+        self._growth, self._ignored_folders, self._seconds_alone = 0, 0, 0.0
         # Each folder that differs, without its files' contents as yet. None: it is gone.
         self.found: dict[bytes, Folder | None] = {}
 
@@ -88,14 +88,16 @@ class Walk:
             if not stands:
                 unsure.append((name, before))
         for name in old.folders.keys() - folders.keys():
-            self.found |= {gone: None for gone, _ in self._snapshot.subtree(path + b"/" + name)}
+            for inner, gone in self._snapshot.subtree(path + b"/" + name):
+                self.found[inner], self._growth = None, self._growth - gone.size
         if unsure or old is EMPTY or (names, rows, folders) != (old.names, old.rows, old.folders):
-            self.found[path] = Folder(names, rows, b"", folders)
+            self.found[path] = listed = Folder(names, rows, b"", folders)
+            self._growth += listed.size - old.size
         return unsure
 
     def _enter(self, new: dict[bytes, bool]) -> list[bytes]:
         """Decide how each new folder is kept, and return those that are to be looked into."""
-        if not new or self._is_full():
+        if not new or self._snapshot.size + self._growth > MAX_ENTRIES:
             return []
         entered = []
         for path, kind in self._coverage.classify(new).items():
@@ -105,10 +107,6 @@ class Walk:
                 siblings[name] = replace(siblings[name], oid=kind)
                 entered.append(path)
         return entered
-
-    def _is_full(self) -> bool:
-        folders = filter(None, (self._snapshot.folders | self.found).values())
-        return sum([len(each.rows) // ROW.size + len(each.folders) for each in folders]) > MAX_ENTRIES
 
     def _is_ignored(self, path: bytes) -> bool:
         siblings, name = self._place(path)

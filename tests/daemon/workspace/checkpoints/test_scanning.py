@@ -3,11 +3,12 @@
 import os
 import random
 from contextlib import closing
+from itertools import chain
 
 import pytest
 
-from lc_daemon.workspace.checkpoints import frames, saver, trackers, workers
-from lc_daemon.workspace.checkpoints.bulk_program import list_folders, read_index, stamp_of
+from lc_daemon.workspace.checkpoints import frames, saver, trackers, walk, workers
+from lc_daemon.workspace.checkpoints.bulk_program import list_folders, read_index, share_objects, stamp_of
 from lc_daemon.workspace.checkpoints.snapshot import Folder
 
 # Else the files may be as young as the index, and are not taken from git.
@@ -18,10 +19,14 @@ def copied(checkout):
     return [path for path in checkout.state.glob("checkpoints/*/objects/??/*") if path.stat().st_nlink == 1]
 
 
+def columns(index, written):
+    return [list(chain(*column)) for column in zip(*read_index(bytes(index), written), strict=True)]
+
+
 @pytest.mark.parametrize("version", [2, 3, 4])
 def test_the_index_is_read_as_git_reads_it(checkout, version):
     rng, root = random.Random(version), bytes(checkout.root)
-    names = [bytes(rng.choices(b"ab \n\xe9\x01", k=length)) for length in [*range(1, 40), 200, 255]]
+    names = [bytes(rng.choices(b"ab \n\xe9\x01", k=length)) for length in [*range(1, 140), 255]]
     for name in [*names, *(b"d" * 250 + b"/" + name for name in names)]:
         os.makedirs(os.path.dirname(root + b"/" + name), exist_ok=True)
         with open(root + b"/" + name, "wb") as file:
@@ -37,10 +42,10 @@ def test_the_index_is_read_as_git_reads_it(checkout, version):
     checkout.user("git ls-files -z --stage > ../listed")
     listed = [line.split(b"\t") for line in (checkout / "../listed").read_bytes().split(b"\0")[:-1]]
     found = [os.lstat(root + b"/" + name) for _, name in listed]
-    stamps, oids, sizes = read_index(bytes(index), 2**62)
+    stamps, oids, sizes = columns(index, 2**62)
     assert [oid.hex().encode() for oid in oids] == [fields.split()[1] for fields, _ in listed]
     assert stamps == list(map(stamp_of, found)) and sizes == [each.st_size for each in found]
-    assert not any(read_index(bytes(index), min(each.st_ctime_ns for each in found))[0])
+    assert not any(columns(index, min(each.st_ctime_ns for each in found))[0])
 
 
 @pytest.mark.parametrize(
@@ -49,6 +54,8 @@ def test_the_index_is_read_as_git_reads_it(checkout, version):
         ("git update-index --split-index; git add new", 0),
         ("git sparse-checkout set --sparse-index b; git add new", 0),
         ("git add -N new", 1),
+        ("echo 'a/f ident' > .git/info/attributes; git add new; git gc -q", 1),
+        ("git config core.autocrlf input; printf 'n\\r\\nw\\n' > new; git add new; git gc -q", 1),
         ("git add new; git gc -q; touch a/f b/f", 0),
         ("git config core.autocrlf true; git add new; rm b/f; git checkout -q b/f", 1),
         ("rm -rf .git; git init -q --object-format=sha256; git add .", 3),
@@ -86,7 +93,7 @@ def test_workers_answer_from_other_processes_or_else_from_this_one(tmp_path, mon
         for *_, threads in pool.submit(list_folders, own, 9).result():
             assert b"%d" % os.getpid() not in threads
         with pytest.raises(FileNotFoundError):
-            pool.submit(read_index, folders[-1], 0).result()
+            pool.submit(share_objects, folders[-1], 0, folders[-1], folders[-1]).result()
         assert pool.submit(list_folders, folders, 9).result() == here
     monkeypatch.setattr(workers, "INTERPRETER", str(tmp_path / "uninstalled"))
     with closing(workers.Workers()) as pool:
@@ -111,3 +118,12 @@ async def test_a_folder_that_the_saved_snapshot_lacks_is_read_again(checkout):
     frames.replace(file, [(path, folder) for path, folder in saved if not path.endswith(b"/sub")])
     await session.run("rm sub/precious")
     assert (await session.undo())["files"] == [{"path": "sub/precious", "action": "restored"}]
+
+
+async def test_folders_beyond_the_limit_are_left_out_until_there_is_room(checkout, monkeypatch):
+    monkeypatch.setattr(walk, "MAX_ENTRIES", 4)
+    checkout.user("mkdir -p a/b; touch a/{1,2,3} a/b/f")
+    unheld = checkout.session().checkpoints.first_unheld
+    assert await unheld([checkout / "a"]) == checkout / "a/b"
+    checkout.user("rm -r a; mkdir -p c/d; touch c/d/f")
+    assert await unheld([checkout / "c"]) is None
