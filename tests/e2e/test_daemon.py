@@ -66,6 +66,14 @@ def test_a_daemon_that_cannot_start_says_why(lc):
     assert "daemon.lock" in lc("ask", "hi", code=1).stderr
 
 
+def test_a_daemon_starts_on_a_full_disk_so_that_room_can_be_made(lc):
+    session = lc("bg", "hi").stdout.strip()
+    lc("daemon", "stop")
+    script = f"ulimit -f 0; lc rm {session}"
+    subprocess.run(["sh", "-c", script], env=lc.env, cwd=lc.cwd, check=True, capture_output=True)
+    assert not list(lc.state.glob("sessions/*.jsonl"))
+
+
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can act as another user")
 def test_another_user_is_turned_away_even_through_open_permissions(lc):
     path = Path(lc.json("daemon", "status", code=1)["socket"])

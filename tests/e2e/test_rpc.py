@@ -67,6 +67,22 @@ def test_it_carries_on_from_one_daemon_to_the_next(lc, model):
     assert (plugin.process.communicate()[1], plugin.process.returncode) == ("", 0)
 
 
+def test_it_outlasts_a_crash_after_which_no_daemon_can_start(lc, model):
+    plugin, lock = Plugin(lc), lc.state / "start.lock"
+    model.script(Say("Cut", hold=threading.Event()))
+    plugin.call("session.send", text="one", follow=True)
+    plugin.until(type="delta")
+    lock.unlink()
+    lock.mkdir()
+    plugin.send("session.wait", session=".")
+    os.kill(plugin.call("daemon.status")["pid"], signal.SIGKILL)
+    plugin.until(id="session.wait")
+    plugin.send("session.list")
+    assert "cannot start" in plugin.until(id="session.list")["error"]["message"]
+    lock.rmdir()
+    assert plugin.call("session.info", session=".")["status"] == "interrupted"
+
+
 def test_a_closed_stdin_is_an_empty_one_and_the_daemon_needs_no_directory(lc):
     script = "lc rpc <&- && lc <&- && mkdir gone && cd gone && rmdir ../gone && lc daemon restart"
     subprocess.run(["sh", "-c", script], env=lc.env, cwd=lc.cwd, check=True, timeout=DEADLINE)

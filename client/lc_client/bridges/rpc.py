@@ -81,7 +81,11 @@ class Bridge:
     def _lost(self) -> None:
         if self._running:  # It crashed, and only the next one can tell how those runs ended.
             self._running.clear()
-            self._link.spawn(self._link.connect())
+            self._link.spawn(self._revive())
+
+    async def _revive(self) -> None:
+        with suppress(ClientError):  # The next request tries again, and is told why it fails.
+            await self._link.connect()
 
     async def _rejoin(self) -> None:
         if self._hello:

@@ -19,7 +19,8 @@ def take_lock(state: str, *, activated: bool) -> bool:
     while True:
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            os.ftruncate(lock, os.write(lock, b"%d\n" % os.getpid()))
+            with suppress(OSError):  # On a full disk it must still start, so that sessions can be removed.
+                os.ftruncate(lock, os.write(lock, b"%d\n" % os.getpid()))
             return True
         # An activated daemon owns the socket already, and only waits for the last one to finish its work.
         if not activated:

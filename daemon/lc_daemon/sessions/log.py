@@ -95,8 +95,7 @@ class Log:
 
     def store(self) -> None:
         """Call it before input is taken."""
-        if self.altered:
-            raise LcError(f"{self.path} was changed outside lc. Leave the session, and open it again.")
+        self._check_unaltered()
         if self.stored or self.path is None:
             return
         records = ({key: value for key, value in entry.items() if key != "session"} for entry in self.entries)
@@ -114,8 +113,14 @@ class Log:
         self._closed = True
         self._close_file()
 
+    def _check_unaltered(self) -> None:
+        if self.altered:
+            raise LcError(f"{self.path} was changed outside lc. Leave the session, and open it again.")
+
     def _write(self, data: bytes) -> None:
         assert self.path
+        if self._file is None:  # It is about to be cut to the size that it was read with.
+            self._check_unaltered()
         try:
             if self._file is None:
                 self.path.parent.mkdir(exist_ok=True)
@@ -131,6 +136,7 @@ class Log:
             self._close_file()
             with suppress(OSError):
                 os.truncate(self.path, self.size) if self.size else self.path.unlink()
+                self.torn = 0
             raise LcError(
                 f"Cannot write the session's log ({error.strerror}): {self.path}. "
                 "What was stored is safe; make room, then `lc resume`."

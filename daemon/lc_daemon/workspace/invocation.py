@@ -6,6 +6,7 @@ still thinking, and reads the command later. This also keeps the text out of `ps
 """
 
 import os
+import re
 import stat
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -15,10 +16,12 @@ from lc_daemon.errors import ToolError
 
 # Only a NUL ends the command, so one that was cut short is never run. The rest restores what `-c` gives.
 _WAIT = (
-    'IFS= read -rd "" BASH_EXECUTION_STRING || exit; exec </dev/null; SECONDS=0; '
+    'IFS= TMOUT= read -rd "" BASH_EXECUTION_STRING || exit; exec </dev/null; SECONDS=0; '
     'eval -- "$BASH_EXECUTION_STRING"'
 )
 _END = b"\0" * 4  # After half a character, `read` takes up to three bytes for the other half.
+# With these, a shell that waits would run something before it is allowed, or would not wait as written above.
+_CANNOT_WAIT = re.compile(rb"BASH_ENV|SHELLOPTS|_*BASH_FUNC.(read|exit|exec|eval)\W+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +42,7 @@ class Invocation:
     ) -> "Invocation":
         # Under ssh, bash reads ~/.bashrc even for `-c`.
         shell = (bash, "--norc", "-c") if bash else ("/bin/sh", "-c")
-        # BASH_ENV names a script that runs at the start, and nothing may run before it has been allowed.
-        waits = bool(bash) and not env.get(b"BASH_ENV")
+        waits = bool(bash) and not any(map(_CANNOT_WAIT.fullmatch, env))
         return cls((*shell, _WAIT) if waits else shell, waits, env, cwd, umask, traced, folder_at(cwd))
 
     def with_command(self, command: str) -> tuple["Invocation", bytes]:

@@ -32,6 +32,7 @@ class Job:
         self._output = Output()
         self._live: Output | None = None
         self._news = trio.Event()
+        self._skipping = trio.Lock()
 
     @property
     def running(self) -> bool:
@@ -67,7 +68,10 @@ class Job:
             if self._live:
                 self._live.add(chunk, skipped)
             self._news.set()
-            skipped = await process.skip() if self._output.full and isinstance(process, SpawnedProcess) else 0
+            skipped = 0
+            if self._output.full and isinstance(process, SpawnedProcess):
+                async with self._skipping:
+                    skipped = await process.skip()
 
     async def wait(self, timeout: float, progress: Callable[[str], None] | None = None) -> bool:
         """Wait for the shell to exit, passing on some of its output meanwhile. False after `timeout`."""
@@ -96,6 +100,8 @@ class Job:
             with trio.move_on_after(DRAIN / 10):
                 await self.ended.wait()
                 return
+            async with self._skipping:  # Nor can a thread that is late.
+                pass
 
     async def stop(self) -> None:
         """Not cancellable, and bounded."""

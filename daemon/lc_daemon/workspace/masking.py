@@ -15,6 +15,7 @@ _NO_SECRET = re.compile(
 _ORDINARY = re.compile(r".{,7}|[A-Za-z][a-z]{,10}")
 _PRIVATE_KEY = re.compile(
     r"(-----BEGIN [A-Z ]*PRIVATE KEY-----\n)(?:[\w+/=:, -]*\n){,4}?(?:[A-Za-z0-9+/=]+\n)+"
+    r"|\A[A-Za-z0-9+/=\n]++(?=-----END [A-Z ]*PRIVATE KEY)"  # Its start has been cut off.
 )
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -77,6 +78,8 @@ class LocalProcesses:
         _last_command[self._scope.root] = time.monotonic()
         self._warming.cancel()
         async with self._starting:
+            if access == "full":  # A sandbox's placeholders would be in the way of `git clone URL .`.
+                _close_idle(running for running in self._running if running.walls)
             found = await self._survey.findings()
             self._refresh()
             plan = self._plans.get(access)
@@ -116,10 +119,7 @@ class LocalProcesses:
 
     async def release(self) -> None:
         await self._stop_warming()
-        for running in self._running:
-            if running.spawner.empty:
-                running.spawner.close()
-                running.reserved.close()
+        _close_idle(self._running)
 
     async def aclose(self) -> None:
         await self._stop_warming()
@@ -170,6 +170,13 @@ class LocalProcesses:
                 await running.spawner.serve(IDLE_SECONDS)
         finally:
             self._running.remove(running)
+
+
+def _close_idle(spawners: Iterable[_Running]) -> None:
+    for running in spawners:
+        if running.spawner.empty:
+            running.spawner.close()
+            running.reserved.close()
 
 
 def _identities(walls: Walls | None) -> list[int]:

@@ -191,7 +191,8 @@ class Spawner:
                 await self._process.wait()
             self._process.kill()
             self._channel.close()
-            for process in self._live.values():
+            while self._live:
+                _, process = self._live.popitem()
                 process.exited.set()
                 process.gone.set()
             self.ended.set()

@@ -40,6 +40,14 @@ def test_a_last_record_torn_at_any_byte_is_all_that_is_lost(path):
         assert read_log(path, Path("/")).damaged == []
 
 
+def test_what_was_added_since_a_log_was_read_is_not_cut_off(path):
+    log = read_log(path, Path("/"))
+    add(path, "four")
+    with pytest.raises(LcError, match="changed outside lc"):
+        log.append({"type": "notice", "text": "five"})
+    assert texts(path)[3:] == ["four"]
+
+
 def test_a_log_that_an_editor_has_saved_opens_whole(path):
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())
     add(path, "four")

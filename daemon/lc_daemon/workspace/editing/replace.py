@@ -1,6 +1,7 @@
 """Replacing one passage of a text with another."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from functools import cache
 from itertools import islice
@@ -91,6 +92,7 @@ def _locate(text: str, old: str) -> tuple[int, int]:
             break
         start, end = reach(text, place + 1) - 1, reach(text, place + len(wanted))
         splits_word = any(re.fullmatch(r"\w\w", text[max(edge - 1, 0) : edge + 1]) for edge in (start, end))
+        splits_word |= any(map(unicodedata.combining, text[end : end + 1]))  # A letter from its accent.
         found = text[start:end]  # It may hold more than is wanted: "≠" squeezes to "=" and a stroke.
         if not splits_word and words(found) == words(old) and squeeze(found) == wanted:
             spans.append((start, end))

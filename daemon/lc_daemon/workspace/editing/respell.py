@@ -5,6 +5,7 @@ Whatever it did not mean to change must stay as the file has it.
 """
 
 import os
+import unicodedata
 
 from lc_daemon.errors import ToolError
 from lc_daemon.workspace.alignment import pairs
@@ -61,6 +62,8 @@ def _blend(actual: str, old: str, new: str, indents: "_Indents") -> str:
     if old == actual:
         return new if _indent(new) == _indent(old) and old.strip() else indents.apply(new)
     indent = _indent(actual) if _indent(new) == _indent(old) and old.strip() else _indent(indents.apply(new))
+    # Composed, so that what they share does not end between a letter and its accent.
+    old, new = (unicodedata.normalize("NFC", line) for line in (old, new))
     actual, old, new = (line.lstrip(" \t") for line in (actual, old, new))
     head = _shared_start(old, new)
     tail = _shared_start(old[len(head) :][::-1], new[len(head) :][::-1])[::-1]

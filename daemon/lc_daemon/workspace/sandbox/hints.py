@@ -17,7 +17,7 @@ _PERHAPS_OFFLINE = re.compile(
 _WALLED = re.compile(r"read-only file system")
 _PERHAPS_WALLED = re.compile(
     r"erofs|operation not permitted|permission denied|eacces|resource busy|no new privileges|\.sock\b"
-    r"|connect to (the docker|bus)|authentication agent|\bgit stash"
+    r"|connect to (the docker|bus)|authentication agent|\bgit stash|path '\.' already exists"
     r"|(/tmp/|/run/|/\.(ssh|aws|kube|gnupg|docker)\b).{,300}no such file|no such file.{,300}/tmp/"
 )
 _NOT_EXECUTABLE = 126

@@ -76,7 +76,14 @@ async def _kill_group(process: trio.Process) -> None:
 
 def reserve(walls: Walls) -> ExitStack:
     """Make what must exist before the walls go up. Close the result once they are down."""
-    return placeholders(walls.reserved if sys.platform == "linux" else ())
+    if sys.platform != "linux":
+        return ExitStack()
+    with placeholders(walls.reserved) as held:
+        # A mount goes when its file is deleted. The next file would get the same inode, and pass for it.
+        for path in walls.rights:
+            if os.access(path, os.F_OK):
+                held.callback(os.close, os.open(path, os.O_PATH))
+        return held.pop_all()
 
 
 async def launch_inside(walls: Walls, env: Mapping[str, str], *editable: Path) -> Spawner:

@@ -53,6 +53,8 @@ from lc_daemon.workspace.editing.replace import replace
         ("cafe\u0301 = 1 # the\u0301\n", "café = 1 # thé", "café = 2 # thé", "cafe\u0301 = 2 # the\u0301\n"),
         ("cafe\u0301s\n", "cafés", "cafès", "cafès\n"),
         ("x = café\n", "= cafe\u0301", "+= cafe\u0301", "x += café\n"),
+        ("x = café\n", "= cafe\u0301", "= cafe\u0300", "x = cafè\n"),
+        ("x = café\n", "= cafe\u0301", "= cafe", "x = cafe\n"),
         # What `read` shows in place of other bytes.
         ("# \udcfc one\n", "# \ufffd one", "# \ufffd two", "# \udcfc two\n"),
         ("a\rb\rc", "a␍b", "a␍B", "a\rB\rc"),
@@ -77,6 +79,7 @@ def test_a_loose_match_says_so_and_shows_the_real_line():
         ("a\n\tb\nc\n", "a\nb\nc", "a\nb\nd\nc", "(?s)Only whitespace differs, but.*\n2\t\tb"),
         ("a\rb\r", "a\nb", "a\nc", "end in CR alone"),
         ("a ≠ b\n", "a=", "c=", "not found"),
+        ("re\u0301sume\u0301\n", "résume", "summary", "not found"),
         ("", "a", "b", "is empty"),
         ("returnx\n", "return x", "y", "not found"),
         ("print(a)\n", "int( a)", "y", "not found"),

@@ -1,5 +1,6 @@
 """Shells and sandboxes that are started before their command is known."""
 
+import gc
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ import subprocess
 
 import pytest
 import trio
+import trio.testing
 
 from lc_daemon.workspace import processes
 from lc_daemon.workspace.invocation import Invocation
@@ -44,21 +46,38 @@ async def waiting_shell(sh):
     return children(spawner)[0]
 
 
+async def compare_with_an_argument(sh, line, access):
+    plain = await trio.run_process(
+        [shutil.which("bash", path=sh.scope.caller.env["PATH"]), "-c", line],
+        stdin=subprocess.DEVNULL,
+        capture_stdout=True,
+        stderr=subprocess.STDOUT,
+        cwd=sh.root,
+        env=sh.scope.caller.env,
+        check=False,
+    )
+    finished = await sh(line, access)
+    output = plain.stdout.decode().replace("\x01\x7f", "")
+    assert (finished.exit_code, finished.output) == (plain.returncode, output), line
+
+
 async def test_a_command_does_what_it_would_as_an_argument(sh, access):
-    bash = shutil.which("bash", path=sh.scope.caller.env["PATH"])
     for line in LINES:
-        plain = await trio.run_process(
-            [bash, "-c", line],
-            stdin=subprocess.DEVNULL,
-            capture_stdout=True,
-            stderr=subprocess.STDOUT,
-            cwd=sh.root,
-            env=sh.scope.caller.env,
-            check=False,
-        )
-        finished = await sh(line, access)
-        output = plain.stdout.decode().replace("\x01\x7f", "")
-        assert (finished.exit_code, finished.output) == (plain.returncode, output), line
+        await compare_with_an_argument(sh, line, access)
+
+
+@pytest.mark.parametrize(
+    "variable", ["SHELLOPTS=xtrace", "BASH_FUNC_read%%=() { :; }", "BASH_FUNC_exec%%=() { echo mine; }"]
+)
+async def test_it_does_so_whatever_is_exported_to_bash(sh, variable):
+    sh.export(**dict([variable.split("=")]))
+    await compare_with_an_argument(sh, "echo one", "full")
+
+
+def test_a_shell_waits_for_longer_than_an_exported_time_limit(tmp_path):
+    shell, _ = Invocation.of("bash", {}, tmp_path, 0o22, None).with_command("")
+    late = ["sh", "-c", '(sleep 0.1; printf "echo \\$TMOUT\\0") | TMOUT=0.001 "$@"', "sh", *shell.argv]
+    assert subprocess.check_output(late) == b"0.001\n"
 
 
 async def test_the_next_command_gets_the_shell_that_waits_unless_it_has_died(sh):
@@ -92,6 +111,17 @@ async def test_a_command_sees_no_other_shell_and_not_its_own_text(sh):
     await sh.ok("true")
     listing = await sh.ok("cat /proc/[0-9]*/cmdline # my-server")
     assert listing.count("--norc") == 1 and "my-server" not in listing
+
+
+@pytest.mark.usefixtures("sandbox")
+async def test_a_shell_that_was_never_used_leaves_no_descriptor(sh):
+    gc.collect()
+    before = len(os.listdir("/proc/self/fd"))
+    await sh.ok("true")
+    await until(lambda: sh.shell.backend._running[0].spawner._spare)
+    await sh.shell.aclose()
+    await trio.testing.wait_all_tasks_blocked()
+    assert len(os.listdir("/proc/self/fd")) <= before
 
 
 def test_a_command_that_was_cut_short_is_not_run(tmp_path):

@@ -9,7 +9,9 @@ import pytest
 import trio
 
 from lc_daemon.errors import ToolError
-from lc_daemon.workspace import processes, shell
+from lc_daemon.workspace import processes, shell, spawner
+from lc_daemon.workspace.flood import skip_flood
+from lc_daemon.workspace.jobs import DRAIN
 from lc_daemon.workspace.output import KEPT_HEAD, KEPT_TAIL
 from tests.support.sandbox import running
 from tests.support.user import DEADLINE, alive, eventually
@@ -46,7 +48,8 @@ async def test_a_command_ends_with_its_shell_and_the_rest_becomes_a_job(sh, acce
     assert await sh.ok(f"sleep {forever} >/dev/null 2>&1 &", access) == "[What it left running is job 2.]"
     assert await sh.ok(f"setsid sleep {forever} & printf é", access) == "é\n[What it left running is job 3.]"
     await sh.shell.release()
-    assert sh.shell.busy and running(forever)
+    assert sh.shell.busy
+    await trio.to_thread.run_sync(eventually, lambda: len(running(forever)) == 3)
     for job in sh.shell.jobs.values():
         await job.stop()
         assert job.status == "stopped"
@@ -128,6 +131,16 @@ async def test_the_end_of_a_flood_is_whole_and_the_gap_is_counted(sh, access):
     start, gap, end = re.split(r"\[\.\.\. about ([\d,]+) bytes not kept \.\.\.\]\n", copy.read_text())
     assert numbers.startswith(start) and numbers.endswith(end) and len(end) > KEPT_TAIL - 10
     assert int(gap.replace(",", "")) == 20 * len(numbers) - KEPT_HEAD - KEPT_TAIL
+
+
+async def test_a_flood_keeps_its_end_when_the_thread_that_skips_is_late(sh, monkeypatch):
+    async def late(pipe, keep):
+        skipped = await skip_flood(pipe, keep)
+        await trio.sleep(3 * DRAIN)
+        return skipped
+
+    monkeypatch.setattr(spawner, "skip_flood", late)
+    assert (await sh.ok("seq 250000", "full")).endswith("\n250000\n")
 
 
 async def test_saved_copies_and_jobs_are_limited(sh, monkeypatch, forever):

@@ -74,6 +74,9 @@ def test_ordinary_words_are_masked_only_beside_their_name():
 def test_private_keys_are_masked_wherever_they_come_from():
     key = "-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA\nBBB=\n-----END OPENSSH PRIVATE KEY-----\n"
     assert Masker().clean(key.encode()) == key.replace("AAAA\nBBB=", "[masked]")
+    cut = Output(0, len(key) - key.index("AA\n"))
+    cut.add(key.encode())
+    assert "BBB" not in cut.take(Masker(), final=True)
 
 
 @pytest.mark.parametrize("seed", range(4))

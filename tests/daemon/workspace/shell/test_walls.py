@@ -107,6 +107,15 @@ async def test_key_files_in_the_workspace_are_hidden_unless_committed_public_or_
     await sh.fails("cat a/b/later.key")
 
 
+async def test_what_is_deleted_and_made_again_is_walled_in_again(sh):
+    """On ext4 the new file has the inode number of the old, if that is free."""
+    for key in (sh.write("id_rsa"), sh.write(sh.home / ".netrc")):
+        await sh.fails(f"cat {key}")
+        key.unlink()
+        key.write_text("private")
+        assert "private" not in await sh.fails(f"cat {key}")
+
+
 async def test_they_cannot_be_created_either_and_leave_no_trace(sh):
     other = LocalShell(sh.scope)
     await other.finish(await other.start("true", "sandbox"), 60)
@@ -115,6 +124,13 @@ async def test_they_cannot_be_created_either_and_leave_no_trace(sh):
     await sh.fails("mkdir -p .lc && touch .lc/config.toml")
     await sh.shell.release()
     assert os.listdir(sh.root) == []
+
+
+async def test_an_empty_workspace_can_be_cloned_into_with_full_access(sh):
+    sh.git("init", "--bare", sh.home / "origin")
+    assert 'access="full"' in await sh.fails("git clone ~/origin .")
+    await sh.ok("git clone ~/origin .", "full")
+    await sh.fails("touch .git/hooks/pre-commit")
 
 
 async def test_a_worktree_can_be_read_but_not_redirected(sh):
