@@ -18,7 +18,7 @@ async def test_ignored_files_are_held_as_far_as_they_are_small(checkout, monkeyp
         "echo local > .git/info/exclude\n"
         "mkdir data local build dist node_modules src src/__pycache__; head -c 2000 /dev/zero > big\n"
         "for f in .env data/{1,2,3} local/db build/out dist/kept node_modules/m src/{a,__pycache__/a}\n"
-        "do echo x > $f; done; git add -f dist/kept"
+        "do echo $f > $f; done; git add -f dist/kept"
     )
     session = checkout.session(max_file_mb=0.001)
 
@@ -35,7 +35,7 @@ async def test_ignored_files_are_held_as_far_as_they_are_small(checkout, monkeyp
     result = await session.undo()
     assert result["lost"] == ["big", "build", unsaved, "node_modules"]
     assert "put back as they were:\n  big\n" in result["text"]
-    back = {name for name, (_, content) in checkout.tree().items() if content == b"x\n"}
+    back = {name for name, (_, content) in checkout.tree().items() if content == f"{name}\n".encode()}
     assert back == {".env", "data/1", "data/2", "data/3", "local/db", "dist/kept", "src/a"} - {unsaved}
 
 
