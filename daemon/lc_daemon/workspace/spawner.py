@@ -117,8 +117,13 @@ class Spawner:
         self._spare: SpawnedProcess | None = None  # A shell that waits for the next command.
         self._idle = trio.CancelScope()
         self.empty = True  # No command of its is alive, nor anything that one started.
-        self.open = True
+        self._closed = False
         self.ended = trio.Event()
+
+    @property
+    def open(self) -> bool:
+        """Once its idle time is up it will close, though `serve` may not have woken yet."""
+        return not (self._closed or self._idle.cancel_called)
 
     @classmethod
     async def launch(
@@ -250,6 +255,6 @@ class Spawner:
 
     def close(self) -> None:
         """Have it kill whatever it started, and exit."""
-        self.open = False
+        self._closed = True
         with suppress(OSError):
             self._channel.shutdown(socket.SHUT_RDWR)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 import trio
+import trio.testing
 
 from lc_daemon.errors import ToolError
 from lc_daemon.workspace import processes, shell, spawner
@@ -98,6 +99,15 @@ async def test_a_spawner_is_shared_and_goes_when_idle(sh, monkeypatch):
     second = await sh.ok("echo $PPID", "full")
     await trio.to_thread.run_sync(eventually, lambda: not alive(int(first)) and not alive(int(second)))
     assert first != second
+
+
+async def test_a_command_that_comes_as_the_idle_time_ends_is_not_lost(sh, mock_clock, monkeypatch):
+    mock_clock.rate = 1
+    monkeypatch.setattr(processes, "IDLE_SECONDS", 5)
+    for number in range(12):  # trio's order of tasks is random.
+        assert await sh.ok(f"echo {number}", "full") == f"{number}\n"
+        await trio.testing.wait_all_tasks_blocked()
+        mock_clock.jump(6)
 
 
 async def test_parallel_commands_keep_their_own_output_and_leak_nothing(sh, access):
