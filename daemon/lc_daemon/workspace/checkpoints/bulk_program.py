@@ -12,7 +12,7 @@ from itertools import compress, islice, repeat
 from operator import itemgetter
 from stat import S_ISDIR, S_ISLNK, S_ISREG
 
-ROW = struct.Struct("IIqq")  # Of a file or a link: its mode, number of names, size and stamp.
+ROW = struct.Struct("IIqq")  # Of a file or a link: its mode, shared inode, size and stamp.
 
 # The names of a folder's files, sorted and joined by NULs; their rows; and each subfolder's mode and inode.
 Listing = tuple[bytes, bytes, dict[bytes, tuple[int, int]]]
@@ -28,6 +28,11 @@ _NUMBERS = struct.Struct(">4I4xI12xI20s")  # Two times, the inode, the size and 
 def stamp_of(found: os.stat_result) -> int:
     """Of no more than git's index keeps, so that a file can be looked up there by its stamp."""
     return hash((found.st_ctime_ns, found.st_mtime_ns, found.st_ino & 0xFFFFFFFF, found.st_size))
+
+
+def shared_inode(found: os.stat_result) -> int:
+    """0 unless the file has several names."""
+    return found.st_ino % 0xFFFFFFFF + 1 if found.st_nlink > 1 else 0
 
 
 def list_folders(folders: list[bytes], limit: int) -> list[Listing | None]:
@@ -64,7 +69,7 @@ def _pack(names: list[bytes], found: list[os.stat_result]) -> Listing:
             name, other = names.pop(at), found.pop(at)
             if S_ISDIR(other.st_mode):
                 folders[name] = other.st_mode, other.st_ino
-    rows = [pack(each.st_mode, each.st_nlink, each.st_size, stamp_of(each)) for each in found]
+    rows = [pack(f.st_mode, f.st_nlink > 1 and shared_inode(f), f.st_size, stamp_of(f)) for f in found]
     return b"\0".join(names), b"".join(rows), folders
 
 

@@ -22,7 +22,7 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     size: int
     oid: bytes | None  # Its content in the store. None: not saved, or for a folder not looked into.
     stamp: int  # While this is the same, so is the content. 0: it has to be read to know.
-    linked: bool = False  # The file has other names.
+    linked: int = 0  # If the file has other names, a number that they all share.
 
     @property
     def is_folder(self) -> bool:

@@ -109,7 +109,7 @@ def _must_go(path: bytes, now: Entry, wanted: Entry | None) -> bool:
     if not wanted or stat.S_IFMT(now.mode) != stat.S_IFMT(wanted.mode) or stat.S_ISLNK(now.mode):
         return True
     # Writing in place would fail, or would reach a hard link that did not exist then.
-    return now.is_file and (not os.access(path, os.W_OK) or (now.linked and not wanted.linked))
+    return now.is_file and (not os.access(path, os.W_OK) or now.linked not in (0, wanted.linked))
 
 
 def _set_folder_mode(path: bytes, mode: int) -> None:

@@ -65,7 +65,7 @@ class Saver:
                 # One that was too fresh to have a stamp has been paid for.
                 entry = self._save(path + b"/" + name, [] if entry and not entry.stamp else allowances)
             if entry:
-                ROW.pack_into(rows, at * ROW.size, entry.mode, 1 + entry.linked, entry.size, entry.stamp)
+                ROW.pack_into(rows, at * ROW.size, entry.mode, entry.linked, entry.size, entry.stamp)
                 oids[at] = entry.oid or UNSAVED
         return replace(listed, rows=bytes(rows), oids=b"".join(oids))
 

@@ -43,8 +43,8 @@ def split_oids(oids: bytes) -> tuple[bytes, ...]:
 def _unpack(names: bytes, rows: bytes, oids: bytes) -> Mapping[bytes, Entry]:
     columns = zip(names.split(b"\0"), ROW.iter_unpack(rows), split_oids(oids), strict=bool(names))
     return {
-        name: Entry(mode, size, None if oid == UNSAVED else oid, stamp, links > 1)
-        for name, (mode, links, size, stamp), oid in columns
+        name: Entry(mode, size, None if oid == UNSAVED else oid, stamp, linked)
+        for name, (mode, linked, size, stamp), oid in columns
     }
 
 

@@ -21,7 +21,7 @@ import trio
 
 from lc_daemon.errors import LcError
 from lc_daemon.reading import tick_of
-from lc_daemon.workspace.checkpoints.bulk_program import stamp_of
+from lc_daemon.workspace.checkpoints.bulk_program import shared_inode, stamp_of
 from lc_daemon.workspace.checkpoints.entries import KEPT, Entry
 from lc_daemon.workspace.git import git
 
@@ -77,7 +77,7 @@ class Store:
             elif stat.S_ISREG(found.st_mode) and found.st_size <= limit:
                 oid = self._put_file(path, held)
         fresh = oid and time.time_ns() - found.st_ctime_ns < tick_of(found.st_ctime_ns)
-        return Entry(found.st_mode, found.st_size, oid, 0 if fresh else stamp_of(found), found.st_nlink > 1)
+        return Entry(found.st_mode, found.st_size, oid, 0 if fresh else stamp_of(found), shared_inode(found))
 
     def put(self, data: bytes, held: Container[bytes] = ()) -> bytes:
         oid = _name(data)

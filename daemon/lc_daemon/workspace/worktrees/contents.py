@@ -125,7 +125,7 @@ def save(top: bytes, files: Found, store: Store, before: Contents) -> Contents:
     """Blocks. Only what has been touched since `before` is read."""
     return {
         name: _unchanged(before, name, found)
-        or replace(store.save(top + b"/" + name, found, MAX_FILE), linked=False)
+        or replace(store.save(top + b"/" + name, found, MAX_FILE), linked=0)
         for name, found in files.items()
     }
 

@@ -80,3 +80,11 @@ async def test_a_workspace_that_was_deleted_comes_back(checkout):
     await session.run(f"rm -r {checkout.root}")
     await session.undo()
     assert checkout.tree() == before
+
+
+async def test_undo_writes_through_a_hard_link_only_if_it_is_the_same_link(checkout):
+    checkout.user("echo a > a; ln a twin; echo other > other; echo b > b; ln b ../home/b")
+    before, session = checkout.tree(), checkout.session()
+    await session.run("ln -f other a", "echo changed > b")
+    await session.undo()
+    assert checkout.tree() == before and (checkout.home / "b").read_text() == "b\n"
