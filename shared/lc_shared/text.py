@@ -1,7 +1,6 @@
 """Making text safe to encode, and safe and short enough to show."""
 
 import os
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,9 +15,11 @@ _HARMLESS = bytes({*b"\t\n", *range(0x20, 0x100)} - {0x7F, 0xC2})  # In UTF-8, 0
 
 def plain(text: str) -> str:
     """`text` without control sequences. Tabs and line feeds stay."""
-    # Most text has none, and then the pattern need not even be compiled.
+    # Most text has none, and then `re` need not even be loaded.
     if not text.encode(errors="replace").translate(None, _HARMLESS):
         return text
+    import re
+
     return re.sub(_CONTROLS, "", text)
 
 
