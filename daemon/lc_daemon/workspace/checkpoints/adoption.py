@@ -5,6 +5,7 @@ leave snapshots at the mercy of the user's `git gc`.
 """
 
 import os
+import shutil
 import struct
 import tempfile
 from array import array
@@ -36,8 +37,10 @@ class Adopted:
 
     def __init__(self, stamps: bytes = b"", oids: bytes = b"", unfit: Set[bytes] = frozenset()) -> None:
         self._stamps, self._oids = array("q", stamps), oids
+        self.unshared: set[int] = set()  # The stamps of the rest, which git could still check out again.
         if unfit:
             for at in compress(count(), map(unfit.__contains__, split_oids(oids))):
+                self.unshared.add(self._stamps[at])
                 self._stamps[at] = 0
         self._places = {stamp: at for at, stamp in enumerate(self._stamps) if stamp}
 
@@ -72,14 +75,20 @@ async def _adopt(store: Store, workers: Workers, scratch: Path) -> Adopted:
     objects, original = (store.root / path for path in paths)
     if algorithm != "sha1" or not original.is_file() or original.stat().st_size > MAX_INDEX:
         return Adopted()
-    os.link(original.resolve(), index := scratch / "index")  # git never changes an index, but replaces it.
-    found, on_index = index.stat(), {"GIT_INDEX_FILE": str(index)}
+    written, index = original.stat().st_mtime_ns, scratch / "index"
+    try:
+        os.link(original.resolve(), index)  # git never changes an index, but replaces it.
+    except OSError:
+        await trio.to_thread.run_sync(shutil.copy2, original, index)
+    on_index = {"GIT_INDEX_FILE": str(index)}
     if any(original.parent.glob("sharedindex.*")):
         await git("update-index", "--no-split-index", cwd=store.root, variables=on_index)
 
-    arguments = bytes(index), found.st_mtime_ns, bytes(objects), bytes(store.objects)
+    arguments = bytes(index), written, bytes(objects), bytes(store.objects)
     job = workers.submit(share_objects, *arguments) if index.stat().st_size > LARGE_INDEX else None
-    converted = await git("ls-files", "-z", "--stage", "--", _CONVERTED, cwd=store.root, variables=on_index)
+    converted = await git(
+        "ls-files", "-z", "--stage", "--", _CONVERTED, cwd=store.root, env=store.env, variables=on_index
+    )
     shared = job.result if job else partial(share_objects, *arguments)
     stamps, oids, unchecked, expected = await trio.to_thread.run_sync(shared)
     sizes = await _sizes(store, unchecked, scratch)

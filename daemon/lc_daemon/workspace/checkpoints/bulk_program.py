@@ -36,7 +36,7 @@ def shared_inode(found: os.stat_result) -> int:
 
 
 def list_folders(folders: list[bytes], limit: int) -> list[Listing | None]:
-    """At most `limit` entries of each. None if it cannot be read, which is not the same as being empty."""
+    """None for one that cannot be read, or has over `limit` entries: what was missed would later seem new."""
     listings: list[Listing | None] = []
     for folder in folders:
         try:
@@ -51,7 +51,9 @@ def list_folders(folders: list[bytes], limit: int) -> list[Listing | None]:
 def _look(folder: bytes, limit: int) -> tuple[list[bytes], list[os.stat_result]]:
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
-        names, found = sorted(os.listdir(folder))[:limit], []
+        names, found = sorted(os.listdir(folder)), []
+        if len(names) > limit:
+            raise OSError("It has too many entries.")
         for name in names:
             try:  # By descriptor, the kernel need not walk the whole path for each.
                 found.append(os.lstat(name, dir_fd=descriptor))
@@ -129,20 +131,25 @@ def share_objects(index: bytes, written: int, source: bytes, target: bytes) -> t
 
 
 def _share_loose(source: bytes, target: bytes, oid: bytes, size: int) -> bool:
-    """Whether it is seen to have that size. git would take twice as long, since it maps each into memory."""
+    """Link it if it has that size. git would take twice as long to say, since it maps each into memory."""
     name, header = b"/%s/%s" % (hexlify(oid[:1]), hexlify(oid[1:])), b"blob %d\0" % size
-    descriptor = os.open(source + name, os.O_RDONLY | os.O_NONBLOCK)
     try:
-        return zlib.decompressobj().decompress(os.read(descriptor, 512), len(header)) == header
-    except zlib.error:
+        descriptor = os.open(source + name, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            start = zlib.decompressobj().decompress(os.read(descriptor, 512), len(header))
+        finally:
+            os.close(descriptor)
+    except (OSError, zlib.error):
         return False
-    finally:
-        os.close(descriptor)
-        _link(source, target, name)
+    return start == header and _link(source, target, name)
 
 
-def _link(source: bytes, target: bytes, name: bytes) -> None:
+def _link(source: bytes, target: bytes, name: bytes) -> bool:
+    """Whether the store now has it. That may be on another file system, or `git gc` may have been quicker."""
     try:
         os.link(source + name, target + name)
     except FileExistsError:
-        return
+        return os.stat(target + name).st_size > 0  # A power cut can leave an empty file.
+    except OSError:
+        return False
+    return True

@@ -7,12 +7,13 @@ import os
 import stat
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import trio
+from msgspec.structs import replace
 
 from lc_daemon.workspace.checkpoints.entries import Change, Entry, ancestors, same, within
 from lc_daemon.workspace.checkpoints.store import Store
@@ -37,10 +38,16 @@ class Plan:
 async def plan_merge(store: Store, changes: Mapping[bytes, list[Change]], now: Tree, *, force: bool) -> Plan:
     """`force` makes doubtful changes too, and settles a conflict in favour of `changes`."""
     plan = Plan(now)
-    files = (
-        e for steps in changes.values() for s in steps for e in (s.before, s.after) if e and not e.is_folder
-    )
+    entries = [e for steps in changes.values() for s in steps for e in (s.before, s.after) if e]
+    files = [entry for entry in entries if not entry.is_folder]
     stored = await store.sizes({entry.oid for entry in files if entry.oid})
+    by_stamp = {entry.stamp: entry.oid for entry in files if entry.oid and entry.stamp}
+
+    def completed(step: Change) -> Change:
+        """A file that was not saved may have been since, in the place that its folder was moved to."""
+        if step.after and not step.after.oid and (oid := by_stamp.get(step.after.stamp)):
+            return replace(step, after=replace(step.after, oid=oid))
+        return step
 
     def is_saved(entry: Entry | None) -> bool:
         return entry is None or (entry.oid is not None and (entry.is_folder or entry.oid in stored))
@@ -51,7 +58,7 @@ async def plan_merge(store: Store, changes: Mapping[bytes, list[Change]], now: T
             if result and result.is_folder and steps[-1].sure and not steps[-1].after:
                 plan.caches.add(path)
             continue
-        for step in steps:
+        for step in map(completed, steps):
             if same(result, step.after):
                 continue
             # What would be overwritten must be saved too, or there would be no way back.
@@ -70,12 +77,14 @@ async def plan_merge(store: Store, changes: Mapping[bytes, list[Change]], now: T
                 plan.conflicts.add(path)
         if not same(result, now[path]) and path not in plan.conflicts:
             plan.wanted[path] = result
-    await trio.to_thread.run_sync(_fit_together, plan, bytes(store.root))
+    left_out = {entry.stamp for entry in entries if entry.is_left_out}
+    await trio.to_thread.run_sync(_fit_together, plan, bytes(store.root), left_out)
     return plan
 
 
-def _fit_together(plan: Plan, root: bytes) -> None:
+def _fit_together(plan: Plan, root: bytes, left_out: Container[int]) -> None:
     """So far each path was planned alone."""
+    _keep_moved_folders(plan, left_out)
     _keep_occupied_folders(plan)
     _keep_repositories_whole(plan, root)
     _keep_occupied_folders(plan)  # A repository that stays keeps the folders around it.
@@ -113,6 +122,16 @@ async def merge_lines(
         # Its exit code is the number of conflicts.
         return await store.git("merge-file", "--stdout", *labels, *files, ok=range(128 if markers else 1))
     return None
+
+
+def _keep_moved_folders(plan: Plan, left_out: Container[int]) -> None:
+    """After `mv build kept`, the files in `kept` seem new, yet are the only copy. `left_out` is inodes."""
+    for folder, now in plan.now.items():
+        doomed = now and now.is_folder and now.stamp in left_out and not plan.result(folder)
+        # A new folder may get the inode of a deleted one, but a move sets these two times apart.
+        if doomed and (found := os.lstat(folder)).st_ctime_ns != found.st_mtime_ns:
+            plan.wanted = {path: entry for path, entry in plan.wanted.items() if not within(path, folder)}
+            plan.lost.add(folder)
 
 
 def _keep_occupied_folders(plan: Plan) -> None:

@@ -37,7 +37,9 @@ class Checkpoints:
 
     @property
     def tracker(self) -> Tracker:
-        return tracker_for(self._scope.state, self._scope.root, self._scope.settings.snapshots)
+        tracker = tracker_for(self._scope.state, self._scope.root, self._scope.settings.snapshots)
+        tracker.store.env = self._scope.caller.env
+        return tracker
 
     @asynccontextmanager
     async def changing(self, paths: Iterable[Path]) -> AsyncIterator[None]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from lc_daemon.plugin_api.files import FileSystem
 from lc_daemon.workspace.checkpoints.entries import Change, Entry, same
 from lc_daemon.workspace.checkpoints.merge import Plan, Tree, plan_merge
 from lc_daemon.workspace.checkpoints.records import by_path
-from lc_daemon.workspace.checkpoints.store import MB, Store
+from lc_daemon.workspace.checkpoints.store import MB, DamagedError, Store
 from lc_daemon.workspace.checkpoints.tracker import Tracker
 from lc_daemon.workspace.locks import locked
 from lc_shared.methods.changes import Conflicts
@@ -79,7 +80,7 @@ async def _write(store: Store, files: FileSystem, plan: Plan, failures: dict[byt
     paths = sorted(plan.wanted)
     wanted = {path: entry for path in paths if (entry := plan.wanted[path])}
     folders = [path for path, entry in wanted.items() if entry.is_folder]
-    others = [path for path, entry in wanted.items() if not entry.is_folder]
+    others = deque(path for path, entry in wanted.items() if not entry.is_folder)
     for path in paths:
         if (now := plan.now[path]) and now.is_folder:
             with attempt(path):
@@ -94,12 +95,13 @@ async def _write(store: Store, files: FileSystem, plan: Plan, failures: dict[byt
     for path in folders:
         with attempt(path):
             os.makedirs(path, exist_ok=True)
-    contents = store.read(wanted[path] for path in others)
-    for path in others:
-        content = await anext(contents)
-        with attempt(path):
-            await files.write(_path(path), content, wanted[path].mode)
-    await contents.aclose()
+    while others:
+        try:
+            async for content in store.read([wanted[path] for path in others]):
+                with attempt(path := others.popleft()):
+                    await files.write(_path(path), content, wanted[path].mode)
+        except DamagedError as error:
+            failures[others.popleft()] = str(error)
     for path in reversed(folders):  # Last, since a folder may be one that cannot be written in.
         with attempt(path):
             _set_folder_mode(path, wanted[path].mode)

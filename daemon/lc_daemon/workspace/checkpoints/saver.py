@@ -5,6 +5,7 @@ import stat
 from array import array
 from collections import defaultdict
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 
 import trio
@@ -19,6 +20,7 @@ from lc_daemon.workspace.checkpoints.store import MB, Store
 from lc_daemon.workspace.checkpoints.walk import Walk
 
 # What one scan copies at most: in all, and from each ignored folder. Other files are listed unsaved.
+# Files that git has too are counted apart, so that they cannot crowd out work that exists nowhere else.
 MAX_FILES, MAX_BYTES = 50_000, 500 * MB
 MAX_IGNORED_FILES, MAX_IGNORED_BYTES = 1_000, 25 * MB
 
@@ -37,6 +39,7 @@ class Saver:
         self._file_limit, cap = limits.max_file_mb * MB, limits.max_store_mb * MB
         # A full store still takes edits to sources, and pruning then drops their older versions.
         self._allowance = _Allowance(MAX_FILES, min(MAX_BYTES, cap / 2, max(store.room, cap / 100)))
+        self._unshared = copy(self._allowance)
         self._ignored = defaultdict[bytes, _Allowance](
             lambda: _Allowance(MAX_IGNORED_FILES, MAX_IGNORED_BYTES)
         )
@@ -62,8 +65,9 @@ class Saver:
                 continue
             entry = known.get(name)
             if not entry or entry.stamp != stamps[at]:
+                payers = [self._unshared] if stamps[at] in self.adopted.unshared else allowances
                 # One that was too fresh to have a stamp has been paid for.
-                entry = self._save(path + b"/" + name, [] if entry and not entry.stamp else allowances)
+                entry = self._save(path + b"/" + name, [] if entry and not entry.stamp else payers)
             if entry:
                 ROW.pack_into(rows, at * ROW.size, entry.mode, entry.linked, entry.size, entry.stamp)
                 oids[at] = entry.oid or UNSAVED

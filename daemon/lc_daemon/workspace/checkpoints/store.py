@@ -31,11 +31,16 @@ _PIECE = 1 << 20
 _BATCH_BYTES = 16 << 20
 
 
+class DamagedError(LcError):
+    pass
+
+
 class Store:
     def __init__(self, state: Path, root: Path) -> None:
         self.root = root
         self.folder = state / "checkpoints" / hashlib.sha256(bytes(root)).hexdigest()[:24]
         self.objects = self.folder / "objects"
+        self.env: Mapping[str, str] = {}  # Its last user's. It leads git to their own attributes.
         self.written = 0  # Bytes added since it was last pruned.
         self.room = math.inf  # What the snapshot alone left of the size limit then.
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -70,13 +75,13 @@ class Store:
         """`held` is contents that the store is known to have, if only in a pack."""
         if stat.S_ISDIR(found.st_mode):
             return Entry(found.st_mode, 0, KEPT, found.st_ino)
-        oid = None
+        oid, age = None, time.time_ns() - found.st_ctime_ns  # Before the reading, which may outlast a tick.
         with suppress(OSError):
             if stat.S_ISLNK(found.st_mode):
                 oid = self.put(os.readlink(path))
             elif stat.S_ISREG(found.st_mode) and found.st_size <= limit:
                 oid = self._put_file(path, held)
-        fresh = oid and time.time_ns() - found.st_ctime_ns < tick_of(found.st_ctime_ns)
+        fresh = oid and age < tick_of(found.st_ctime_ns)
         return Entry(found.st_mode, found.st_size, oid, 0 if fresh else stamp_of(found), shared_inode(found))
 
     def put(self, data: bytes, held: Container[bytes] = ()) -> bytes:
@@ -90,16 +95,17 @@ class Store:
         return {oid: int(size) for oid, size in zip(asked, lines.splitlines(), strict=True) if size.isdigit()}
 
     async def read(self, entries: Iterable[Entry]) -> AsyncGenerator[bytes]:
-        """The content of each, in order. Only a batch is in memory at a time."""
+        """The content of each, in order, up to one that is damaged. Only a batch is in memory at a time."""
         for batch in _batches(entries):
-            output = await self.git("cat-file", "--batch=%(objectsize)", "--buffer", stdin=_lines(batch))
+            asked = _lines(batch)
+            output = await self.git("cat-file", "--batch=%(objectsize)", "--buffer", stdin=asked, ok=(0, 128))
             end = -1
             for oid in batch:
-                start = output.index(b"\n", end + 1) + 1
+                start = output.find(b"\n", end + 1) + 1
                 size = output[end + 1 : start - 1]
                 end = start + int(size) if size.isdigit() else start
                 if _name(output[start:end]) != oid:
-                    raise LcError(f"A saved file is missing or damaged in {self.folder}.")
+                    raise DamagedError(f"A saved file is missing or damaged in {self.folder}.")
                 yield output[start:end]
                 await trio.lowlevel.checkpoint()
 

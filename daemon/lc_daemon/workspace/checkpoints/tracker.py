@@ -132,7 +132,9 @@ class Tracker:
         running, booked = self._running, defaultdict[str | None, list[Change]](list)
         now, crashed = time.time(), running.crashed if running.cut_off else None
         for change in changes:
-            if change.path in self._mount_points or any(change.path in paths for paths in self._writes):
+            if any(change.path in paths for paths in self._writes):
+                continue
+            if change.path in self._mount_points and not _was_moved(change, changes):
                 continue
             if running.cut_off:
                 found = authors_before_crash(change, running.cut_off, crashed)
@@ -146,3 +148,9 @@ class Tracker:
         self.snapshot.write()
         if running.cut_off:
             running.forget_crash()
+
+
+def _was_moved(change: Change, changes: list[Change]) -> bool:
+    """As by `mv .git old`. Undo must know, or it would take `old` for new and remove it."""
+    arrivals = (other.after.stamp for other in changes if other.after and other is not change)
+    return change.before is not None and change.before.stamp in arrivals

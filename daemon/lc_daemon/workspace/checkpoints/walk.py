@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import trio
 from msgspec.structs import replace
 
+from lc_daemon.errors import LcError
 from lc_daemon.workspace.checkpoints.bulk_program import Listing, list_folders
 from lc_daemon.workspace.checkpoints.coverage import Coverage
 from lc_daemon.workspace.checkpoints.entries import IGNORED, KEPT, Entry
@@ -73,8 +74,13 @@ class Walk:
         """Returns the folders in it that need a look as well, each with its entry in the snapshot."""
         known = self._snapshot.folders
         old = known.get(path, EMPTY)
-        if listing is None:  # What it held stays, until it can be read again.
-            self.found[path] = old
+        if listing is None:
+            if path in known:
+                self.found[path] = old  # What it held stays, until it can be read again.
+            elif path == self._snapshot.root:
+                raise LcError(f"{os.fsdecode(path)} is unreadable, or has over {MAX_ENTRIES:,} entries.")
+            else:
+                self._keep_as(None, path)
             return []
         names, rows, subfolders = listing
         folders, unsure = {}, []
@@ -103,10 +109,13 @@ class Walk:
         for path, kind in self._coverage.classify(new).items():
             self._ignored_folders += kind == IGNORED
             if kind == KEPT or (kind and self._ignored_folders <= MAX_IGNORED_FOLDERS):
-                siblings, name = self._place(path)
-                siblings[name] = replace(siblings[name], oid=kind)
+                self._keep_as(kind, path)
                 entered.append(path)
         return entered
+
+    def _keep_as(self, kind: bytes | None, path: bytes) -> None:
+        siblings, name = self._place(path)
+        siblings[name] = replace(siblings[name], oid=kind)
 
     def _is_ignored(self, path: bytes) -> bool:
         siblings, name = self._place(path)

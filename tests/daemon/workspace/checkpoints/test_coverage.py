@@ -2,13 +2,14 @@
 
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import trio
 
 from lc_daemon.errors import LcError, ToolError
 from lc_daemon.settings.schema import Snapshots
-from lc_daemon.workspace.checkpoints import frames, saver, tracker, trackers
+from lc_daemon.workspace.checkpoints import frames, saver, store, tracker, trackers
 
 
 async def test_ignored_files_are_held_as_far_as_they_are_small(checkout, monkeypatch):
@@ -191,24 +192,43 @@ async def test_the_store_may_be_deleted_and_a_command_runs_even_if_it_cannot_be_
     assert not (checkout / "f").exists() and "cannot be undone" in session.said("notice")[0]
 
 
-async def test_a_damaged_object_is_never_written_back(checkout):
-    checkout.user("echo a > f")
+async def test_a_damaged_object_is_named_and_costs_no_other_file(checkout):
+    checkout.user("for f in a b c e; do echo $f > $f; done; seq 9000 > d")
+    session, long = checkout.session(), (checkout / "d").read_bytes()
+    await session.run("echo run | tee a b c d e")
+    kept = session.checkpoints.tracker.store
+    os.replace(kept.path_of(kept.put(b"wrong\n")), kept.path_of(kept.put(b"b\n")))
+    os.truncate(kept.path_of(kept.put(long)), 2000)
+    failed = (await session.undo())["failed"]
+    assert [line[0] for line in failed if "damaged" in line] == ["b", "d"]
+    assert checkout.user("cat a b c d e").split() == ["a", "run", "c", "run", "e"]
+
+
+@pytest.mark.parametrize("left_out", ["node_modules", ".git"])
+async def test_undoing_a_move_never_removes_the_only_copy(checkout, monkeypatch, left_out):
+    monkeypatch.setattr(saver, "MAX_IGNORED_FILES", 1)
+    monkeypatch.setattr(store, "tick_of", lambda changed: 0)
+    checkout.user("echo data > .gitignore; mkdir data; touch data/{1,2,3}")
+    checkout.user(f"mkdir {left_out}; touch {left_out}/m; touch -t 202001010000 {left_out}")
     session = checkout.session()
-    await session.run("echo b > f")
-    store = session.checkpoints.tracker.store
-    os.replace(store.path_of(store.put(b"wrong\n")), store.path_of(store.put(b"a\n")))
-    with pytest.raises(LcError, match="damaged"):
-        await session.undo()
-    assert (checkout / "f").read_text() == "b\n"
+    await session.run(f"mv data moved; mv {left_out} kept")
+    assert (await session.undo())["lost"] == sorted(["kept", left_out])
+    assert set(checkout.tree()) == {".gitignore", "data", "data/1", "data/2", "data/3", "kept", "kept/m"}
+
+
+async def test_a_file_that_was_fresh_when_its_reading_began_gets_no_stamp(checkout, monkeypatch):
+    checkout.user("echo a > f")
+    kept, found = checkout.session().checkpoints.tracker.store, (checkout / "f").stat()
+    clock = SimpleNamespace(time_ns=lambda: found.st_ctime_ns + kept.written * 10**10)
+    monkeypatch.setattr(store, "time", clock)
+    assert [bool(kept.save(bytes(checkout / "f"), found, 9).stamp) for _ in range(2)] == [False, True]
 
 
 async def test_a_snapshot_that_a_power_cut_damaged_is_taken_again(checkout):
     checkout.user("echo a > precious")
     session = checkout.session()
     await session.run("touch g")
-    store = session.checkpoints.tracker.store
-    trackers.forget_workspace(checkout.state, checkout.root)
-    file = store.folder / "snapshot"
+    file = trackers.forget_workspace(checkout.state, checkout.root) / "snapshot"
     file.write_bytes(file.read_bytes().replace(b"precious", bytes(8)))
     await session.run("rm precious")
     assert (await session.undo())["files"] == [{"path": "precious", "action": "restored"}]

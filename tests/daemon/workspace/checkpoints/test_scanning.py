@@ -1,7 +1,10 @@
 """How a scan gets its answers: from git's index, from worker processes, and from the last snapshot."""
 
+import errno
 import os
 import random
+import re
+import subprocess
 from contextlib import closing
 from itertools import chain
 
@@ -13,6 +16,7 @@ from lc_daemon.workspace.checkpoints.snapshot import Folder
 
 # Else the files may be as young as the index, and are not taken from git.
 AGE = "touch -t 203001010000 .git/index"
+OWN = "~/.config/git"
 
 
 def copied(checkout):
@@ -48,6 +52,34 @@ def test_the_index_is_read_as_git_reads_it(checkout, version):
     assert not any(columns(index, min(each.st_ctime_ns for each in found))[0])
 
 
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_damaged_index_gives_git_s_own_numbers_or_stamps_of_no_file(checkout, version):
+    checkout.user(
+        "git init -q; for n in 1 2 7 8 9 130; do seq $n > $(printf %0${n}d 0); done; git add .; echo > new\n"
+        f"git add -N new; git update-index --index-version {version} --skip-worktree 00"
+    )
+    rng, index = random.Random(version), checkout / ".git/index"
+    whole, (true_stamps, true_oids, _) = index.read_bytes(), columns(index, 2**62)
+    compared = 0
+    for _ in range(150):
+        at, cut = rng.randrange(len(whole)), rng.choice([1, 1, 1, 9, len(whole)])
+        index.write_bytes(whole[:at] + rng.randbytes(rng.choice([1, 1, 1, 30])) + whole[at + cut :])
+        stamps, oids, sizes = columns(index, 2**63) or [[], [], []]
+        # An object's name that is wrong in a few bytes names nothing, but another file's would be believed.
+        for stamp, oid in zip(stamps, oids, strict=True):
+            if stamp in true_stamps and oid in true_oids:
+                assert true_stamps.index(stamp) == true_oids.index(oid)
+        asked = ["git", "ls-files", "-z", "--stage", "--debug"]
+        told = subprocess.run(asked, cwd=checkout.root, env=checkout.env, capture_output=True).stdout
+        rows = re.findall(rb"(?s) (\w{40}) \d\t([^\0]*)\0.*?size: (\d+)", told)
+        if [name for _, name, _ in rows] == sorted(map(os.fsencode, checkout.tree())):
+            compared += 1
+            assert [(oid.decode(), int(size)) for oid, _, size in rows] == [
+                (oid.hex(), size) for oid, size in zip(oids, sizes, strict=True)
+            ]
+    assert compared > 20
+
+
 @pytest.mark.parametrize(
     ("then", "copies"),
     [
@@ -58,6 +90,8 @@ def test_the_index_is_read_as_git_reads_it(checkout, version):
         ("git config core.autocrlf input; printf 'n\\r\\nw\\n' > new; git add new; git gc -q", 1),
         ("git add new; git gc -q; touch a/f b/f", 0),
         ("git config core.autocrlf true; git add new; rm b/f; git checkout -q b/f", 1),
+        (f"mkdir -p {OWN}; echo 'new filter=r' > {OWN}/attributes; git -c filter.r.clean=rev add new", 1),
+        ("git add new; o=.git/objects/$(git hash-object new | sed 's|..|&/|'); rm -f $o; echo junk > $o", 1),
         ("rm -rf .git; git init -q --object-format=sha256; git add .", 3),
         ("head -c 50 .git/index > cut; mv cut .git/index", 3),
         ("rm .git/index; mkfifo .git/index", 3),
@@ -80,6 +114,55 @@ async def test_a_stale_index_does_not_use_up_what_a_scan_may_copy(checkout, monk
         f"for f in a b c; do echo $f > $f; done; git init -q; git add .; touch -t 202001010000 *; {AGE}"
     )
     assert await checkout.session().checkpoints.first_unheld([checkout / name for name in "abc"]) is None
+
+
+@pytest.mark.parametrize("unshared", ["converted", "on another file system"])
+async def test_files_that_git_has_do_not_crowd_out_work_and_the_rest_are_named(
+    checkout, monkeypatch, unshared
+):
+    def refuse(*paths):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    monkeypatch.setattr(saver, "MAX_FILES", 2)
+    checkout.user("git init -q; for f in a b c edited; do printf $f'\\r\\n' > $f; done")
+    if unshared == "converted":
+        checkout.user("git config core.autocrlf true")
+    else:
+        monkeypatch.setattr(os, "link", refuse)
+    checkout.user(f"git add .; echo work | tee edited untracked; {AGE}")
+    before, session = checkout.tree(), checkout.session()
+    assert await session.checkpoints.first_unheld([checkout / name for name in before]) == checkout / "c"
+    await session.run("rm *")
+    assert (await session.undo())["lost"] == ["c"]
+    assert checkout.tree() | {"c": before["c"]} == before
+
+
+@pytest.mark.parametrize(
+    ("start", "reveal"),
+    [
+        ("touch d/{1,2,3,4,5,6}", "rm d/1 d/2"),
+        ("touch d/6; chmod 0 d", "chmod 755 d"),
+        ("touch d/6; chmod 444 d", "chmod 755 d"),
+    ],
+)
+async def test_a_folder_that_cannot_be_listed_is_not_taken_for_empty(checkout, monkeypatch, start, reveal):
+    monkeypatch.setattr(walk, "MAX_ENTRIES", 5)
+    checkout.user(f"mkdir d; {start}")
+    if "chmod" in start and os.geteuid() == 0:
+        pytest.skip("root can list any folder")
+    session = checkout.session()
+    assert await session.checkpoints.first_unheld([checkout / "d"]) == checkout / "d"
+    await session.run(reveal)
+    assert (await session.undo())["lost"] and (checkout / "d/6").exists()
+
+
+async def test_a_workspace_that_cannot_be_listed_is_said_to_have_no_snapshot(checkout, monkeypatch):
+    monkeypatch.setattr(walk, "MAX_ENTRIES", 1)
+    checkout.user("touch a b")
+    session = checkout.session()
+    await session.run("rm a")
+    assert "cannot be undone" in session.said("notice")[0]
+    assert (await session.undo())["lost"] == ["."] and set(checkout.tree()) == {"b"}
 
 
 def test_workers_answer_from_other_processes_or_else_from_this_one(tmp_path, monkeypatch):
