@@ -54,7 +54,7 @@ def test_it_carries_on_from_one_daemon_to_the_next(lc, model):
     plugin.until(type="user", text="two")
 
     model.script(Say("Cut", hold=threading.Event()))
-    plugin.call("session.send", session=session, text="three")
+    plugin.send("session.send", session=session, text="three")  # Its events may come before its response.
     plugin.until(type="delta", text="Cut")
     os.kill(plugin.call("daemon.status")["pid"], signal.SIGKILL)
     plugin.until(type="status", status="interrupted")
@@ -70,7 +70,7 @@ def test_it_carries_on_from_one_daemon_to_the_next(lc, model):
 def test_it_outlasts_a_crash_after_which_no_daemon_can_start(lc, model):
     plugin, lock = Plugin(lc), lc.state / "start.lock"
     model.script(Say("Cut", hold=threading.Event()))
-    plugin.call("session.send", text="one", follow=True)
+    plugin.send("session.send", text="one", follow=True)
     plugin.until(type="delta")
     lock.unlink()
     lock.mkdir()
