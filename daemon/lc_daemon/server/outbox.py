@@ -59,7 +59,7 @@ class Outbox:
                 await self._stream.send_all(self._batch())
                 self._sending = False
             # Each send wakes a process. Fewer and larger ones leave the cores to the run.
-            with trio.move_on_after(min(self._crowd * 0.015, 0.25)):
+            with trio.move_on_after(min(self._crowd * 0.015, 0.75)):
                 await self._urgent.wait()
 
     def _merge(self, delta: Any) -> bool:
